@@ -1,0 +1,1 @@
+"""DESFire over a bytes-in, bytes-out link, and the signed record that a card carries."""

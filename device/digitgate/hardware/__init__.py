@@ -1,0 +1,1 @@
+"""Scanner, camera, card reader, pins and panel."""

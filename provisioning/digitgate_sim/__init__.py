@@ -1,0 +1,1 @@
+"""Virtual devices, synthetic hands and the demo."""

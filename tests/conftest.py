@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of research images and card captures, which the project may not redistribute."""
+    folder = os.environ.get("DIGITGATE_REFERENCE")
+    if not folder:
+        pytest.skip("DIGITGATE_REFERENCE does not name the folder of outside test data")
+    return Path(folder)
