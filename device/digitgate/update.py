@@ -6,7 +6,8 @@ from msgspec import Struct
 from digitgate.access.roster import Denial, Holder
 from digitgate.access.schedule import Rules
 from digitgate.errors import DigitgateError
-from digitgate.formats import decrypt, encrypt, pack, unpack
+from digitgate.formats import pack, unpack
+from digitgate.sealing import decrypt, encrypt
 from digitgate.vault import SIGNATURE_BYTES, DoorKeys, SiteKeys
 
 FORMAT = 1

@@ -13,7 +13,8 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from digitgate.errors import DigitgateError
-from digitgate.formats import FormatError, decrypt, encrypt, pack, unpack
+from digitgate.formats import FormatError, pack, unpack
+from digitgate.sealing import decrypt, encrypt
 
 Key = Annotated[bytes, Meta(min_length=32, max_length=32)]
 CardKey = Annotated[bytes, Meta(min_length=16, max_length=16)]  # DESFire is AES-128

@@ -1,0 +1,1 @@
+"""The door's link to an MQTT broker."""

@@ -1,0 +1,7 @@
+"""The `[fleet]` section of a door's config."""
+
+from msgspec import Struct
+
+
+class FleetSettings(Struct, frozen=True):
+    broker: str
