@@ -1,0 +1,135 @@
+"""`digitgate door`. `status` must be as quick as `--help`, so each verb imports what it alone needs."""
+
+import os
+from pathlib import Path
+
+import click
+import msgspec
+
+from digitgate.errors import DigitgateError
+from digitgate.runtime import protocol
+from digitgate.runtime.protocol import DoorStatus
+from digitgate_admin.control import DoorConnection, connect, socket_path
+from digitgate_admin.device_options import config_option
+from digitgate_admin.door_status import describe, duration_words
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+
+
+@click.group()
+def door() -> None:
+    """See and operate the door on this machine, through its running daemon."""
+
+
+@door.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show the lock, the inputs, and any alarm, fault or lockout."""
+    with DoorConnection.local() as daemon:
+        state = daemon.ask(protocol.Status(), DoorStatus)
+    click.echo(msgspec.json.encode(state) if as_json else describe(state))
+
+
+@door.command()
+@click.argument("duration", required=False)
+def unlock(duration: str | None) -> None:
+    """Unlock for the usual few seconds, or for a DURATION such as 30s, 10m or 2h (at most 24h)."""
+    from digitgate_admin.times import parse_duration
+
+    seconds = None if duration is None else parse_duration(duration)
+    if duration is not None and not (seconds and seconds <= protocol.LONGEST_UNLOCK):
+        raise click.BadParameter(f"{duration!r}: give a time of up to 24h with its unit, such as 30s or 10m")
+    with DoorConnection.local() as daemon:
+        daemon.tell(protocol.Unlock(seconds))
+        state = daemon.ask(protocol.Status(), DoorStatus)
+    if state.lockdown:
+        raise DigitgateError(f"{state.name} is in lockdown, and stays locked: run 'digitgate door lockdown off' first")
+    how_long = f" for {duration_words(seconds)}; 'digitgate door lock' ends it sooner" if seconds else ""
+    click.echo(f"Unlocked {state.name}{how_long}.")
+
+
+@door.command()
+def lock() -> None:
+    """End a timed unlock. Holders can still enter: to keep them out, use lockdown."""
+    with DoorConnection.local() as daemon:
+        daemon.tell(protocol.Unlock(0))
+        state = daemon.ask(protocol.Status(), DoorStatus)
+    if not state.locked:
+        cause = "the fire input" if "fire" in state.inputs else "a schedule (lockdown ends that), or someone passing"
+        raise DigitgateError(f"any timed unlock has ended, but {state.name} is still unlocked by {cause}")
+    click.echo(f"Locked {state.name}.")
+
+
+@door.command()
+@click.argument("switch", type=click.Choice(["on", "off"], case_sensitive=False), default="on")
+def lockdown(switch: str) -> None:
+    """Keep everyone out until 'lockdown off', across restarts. The exit button and fire release still work."""
+    with DoorConnection.local() as daemon:
+        daemon.tell(protocol.SetLockdown(switch == "on"))
+        state = daemon.ask(protocol.Status(), DoorStatus)
+    if switch == "on" and "fire" in state.inputs:
+        click.echo("The fire input is active, and keeps the door unlocked for as long as it is.", err=True)
+    click.echo(f"{state.name} is {'in' if state.lockdown else 'out of'} lockdown.")
+
+
+@door.command()
+@click.argument("person", required=False)
+def clear(person: str | None) -> None:
+    """Clear all alarms and lockouts, or only the lockout of PERSON (an id, a name, or 'fingers')."""
+    from digitgate_admin.directory import holder_id
+
+    holder = person if person in (None, "fingers") else holder_id(person)
+    with DoorConnection.local() as daemon:
+        daemon.tell(protocol.Clear(holder))
+    click.echo(f"Cleared the failed matches of {holder}." if holder else "Cleared all alarms and lockouts.")
+
+
+@door.command()
+def reload() -> None:
+    """Have the daemon read its config again. If the new one is wrong, it keeps the old one and says why."""
+    with DoorConnection.local() as daemon:
+        daemon.tell(protocol.Reload(), timeout=60)
+    click.echo("The door runs on the new config.")
+
+
+@door.command()
+@json_option
+def watch(as_json: bool) -> None:
+    """Show each event, and each change of the lock, lights and inputs, until Ctrl-C."""
+    from digitgate_admin.live_view import follow
+
+    follow(as_json)
+
+
+@door.command()
+@click.argument("parts", nargs=-1, metavar="[PART]...")
+@config_option
+@click.option("--wait", default=30, type=click.IntRange(1, 600), show_default=True, help="Seconds for each input.")
+@json_option
+def test(parts: tuple[str, ...], config: Path, wait: int, as_json: bool) -> None:
+    """Work each wired output, and wait for each wired input; or only the PARTs named.
+
+    \b
+    Outputs: green, amber, red, buzzer, alarm, strike.
+    Inputs: exit-button, door-contact, tamper, fire, presence.
+
+    The door stays in service, so its inputs unlock it and raise alarms as usual. Unless you name them, you are asked
+    before the alarm is sounded or the strike released.
+    """
+    from digitgate.config import load_config
+    from digitgate_admin.checks.findings import report
+    from digitgate_admin.checks.wiring import try_wiring
+
+    with DoorConnection.local() as daemon:
+        report(try_wiring(daemon, load_config(config).pins, parts, wait), as_json)
+
+
+@door.command()
+def relay() -> None:
+    """Join standard input and output to the control socket. A desk runs this over SSH."""
+    from digitgate_admin.relay import relay_stdio
+
+    if os.isatty(0):
+        raise click.UsageError("this is what a desk runs over SSH, and has no use on a terminal")
+    with connect(socket_path()) as daemon:
+        relay_stdio(daemon)
