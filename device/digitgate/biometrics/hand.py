@@ -34,3 +34,5 @@ class Hand:
     """Four, from left to right when they point up. A mirrored hand is another hand."""
     valleys: Array
     """The three points between them."""
+    on_white: bool = False
+    """Whether the hand is darker than what lies behind it."""

@@ -1,0 +1,1 @@
+"""The default method: the creases of four fingers, as the signs of three line filters."""
