@@ -55,7 +55,7 @@ class Desfire:
         proof = decipher(key, sized(answer, 2 * BLOCK))
         if not hmac.compare_digest(proof[4:20], rotated(ours)):
             raise CardError("the card claims a key that it does not hold")
-        self.session = Session.agree(number, key, proof[:4], ours, theirs)
+        self.session = Session.agree(key, proof[:4], ours, theirs)
         return True
 
     def find_key(self, number: int, candidates: Mapping[int, bytes]) -> int | None:

@@ -12,7 +12,8 @@ from typing import NamedTuple, Self
 from cryptography.hazmat.primitives.keywrap import InvalidUnwrap, aes_key_unwrap, aes_key_wrap
 
 from digitgate.access.roster import HolderId, Mode
-from digitgate.formats import FormatError, decrypt, encrypt, pack, unpack
+from digitgate.formats import FormatError, pack, unpack
+from digitgate.sealing import decrypt, encrypt
 from digitgate.vault import DoorKeys, SiteKeys
 
 FORMAT = 1
@@ -23,7 +24,6 @@ _BODY_KEY_BYTES = 32
 _SEAL = struct.Struct("<BBH40s64s")
 SEAL_BYTES = _SEAL.size
 _WHAT = "the card's record"
-_Fields = tuple[HolderId, int, Mode, tuple[bytes, ...], bool]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,14 @@ class Record:
     templates: tuple[bytes, ...] = field(default=(), repr=False)
     in_store: bool = False  # the templates did not fit, and the door's store has them
     key_version: int = field(default=0, compare=False)  # the generation that sealed it, once read from a card
+
+
+class _Body(NamedTuple):
+    holder: HolderId
+    issue: int
+    mode: Mode
+    templates: tuple[bytes, ...]
+    in_store: bool
 
 
 class Seal(NamedTuple):
@@ -58,15 +66,15 @@ class Seal(NamedTuple):
 
 def seal_record(record: Record, uid: bytes, keys: SiteKeys) -> tuple[Seal, bytes]:
     key = os.urandom(_BODY_KEY_BYTES)
-    plain = pack((record.holder, record.issue, record.mode, record.templates, record.in_store))
-    unpack(plain, _Fields, "the record to be written")
+    plain = pack(_Body(record.holder, record.issue, record.mode, record.templates, record.in_store))
+    unpack(plain, _Body, "the record to be written")
     body = encrypt(key, plain, uid)
     return _seal(key, body, uid, keys), body
 
 
 def open_record(seal: Seal, body: bytes, uid: bytes, keys: DoorKeys) -> Record:
     plain = decrypt(_body_key(seal, body, uid, keys), body, uid, _WHAT)
-    return Record(*unpack(plain, _Fields, _WHAT), key_version=seal.key_version)
+    return Record(*unpack(plain, _Body, _WHAT), seal.key_version)
 
 
 def reseal(seal: Seal, body: bytes, uid: bytes, old: DoorKeys, keys: SiteKeys) -> Seal:

@@ -14,16 +14,15 @@ _TO_CARD, _FROM_CARD = b"\xa5\x5a", b"\x5a\xa5"
 
 @dataclass
 class Session:
-    key_number: int
     transaction: bytes
     cipher_key: bytes = field(repr=False)
     mac_key: bytes = field(repr=False)
     counter: int = 0
 
     @classmethod
-    def agree(cls, key_number: int, key: bytes, transaction: bytes, ours: bytes, theirs: bytes) -> Self:
+    def agree(cls, key: bytes, transaction: bytes, ours: bytes, theirs: bytes) -> Self:
         vector = b"\x00\x01\x00\x80" + ours[:2] + xor(ours[2:8], theirs[:6]) + theirs[6:] + ours[8:]
-        return cls(key_number, transaction, cmac(key, _TO_CARD + vector), cmac(key, _FROM_CARD + vector))
+        return cls(transaction, cmac(key, _TO_CARD + vector), cmac(key, _FROM_CARD + vector))
 
     def protect(self, command: int, header: bytes, data: bytes, protection: Protection) -> bytes:
         if protection is Protection.PLAIN:

@@ -48,7 +48,8 @@ class Survey:
 
     def __init__(self, link: Link, keys: SiteKeys) -> None:
         self.card = DeskDesfire(link)
-        self.kind, self.uid = _NOT_DESFIRE, None
+        self.kind = _NOT_DESFIRE
+        self.uid: bytes | None = None
         self.ours = self.shared = False
         self.application: Application | None = None
         self.capacity = 0  # the largest body that the card can take
