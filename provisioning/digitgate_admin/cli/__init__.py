@@ -1,0 +1,1 @@
+"""What commands share: options, output and prompts. Importing it loads nothing but click."""

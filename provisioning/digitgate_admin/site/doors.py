@@ -1,0 +1,57 @@
+"""The site's doors: how each is reached, and what it has confirmed."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from digitgate.audit import printable
+from digitgate.errors import DigitgateError
+from digitgate.formats import pack, unpack
+from digitgate_admin.site.database import Database
+
+
+class Door(Struct, frozen=True):
+    name: str
+    ssh: str = ""  # a destination for ssh
+    socket: str = ""  # of a door on this machine
+    fleet: bool = False  # changes go through the broker; keys still go by `ssh` or `socket`
+    serial: int = 0  # of the last update that it confirmed
+    denied: int = 0  # it has confirmed every denial, and any order to lock down, up to this serial
+    ahead: int = 0  # its serial, if that came from another copy of the site
+    key_versions: tuple[int, ...] = ()
+    heard: float | None = None  # when it last answered
+
+    @property
+    def route(self) -> str:
+        return "fleet" if self.fleet else f"ssh {self.ssh}" if self.ssh else "this machine"
+
+
+class Doors:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def all(self) -> list[Door]:
+        return [unpack(row, Door, "a door's row") for (row,) in self._db.rows("SELECT door FROM doors ORDER BY name")]
+
+    def get(self, name: str) -> Door | None:
+        row = self._db.one("SELECT door FROM doors WHERE name = ?", printable(name))
+        return unpack(row, Door, "a door's row") if row else None
+
+    def find(self, name: str) -> Door:
+        if door := self.get(name):
+            return door
+        known = ", ".join(door.name for door in self.all()) or "none yet; see 'digitgate site door add --help'"
+        raise DigitgateError(f"the site has no door '{printable(name)}' (it has {known})")
+
+    def put(self, door: Door) -> None:
+        self._db.rows("INSERT OR REPLACE INTO doors VALUES (?, ?)", door.name, pack(door))
+
+    def update(self, name: str, **changes: Any) -> Door:
+        with self._db.transaction():
+            door = replace(self.find(name), **changes)
+            self.put(door)
+        return door
+
+    def remove(self, name: str) -> None:
+        self._db.rows("DELETE FROM doors WHERE name = ?", name)
