@@ -37,6 +37,8 @@ class Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rise_per_decade: Annotated[float, Meta(ge=0)]
     """How much higher a threshold must be for a tenth of the false accepts."""
     evidence: Evidence | None = None
+    trained_on: tuple[str, ...] = ()
+    """Short digests of the training scans, so that an evaluation can tell who was absent."""
     geometry: dict[str, Any] = {}
     """The method's settings that shape a template. They are part of the pipeline id."""
     scoring: dict[str, Any] = {}

@@ -1,23 +1,42 @@
 """Finding four fingers in a scan: a window or a whole hand, either hand, at any rotation and resolution."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from digitgate.biometrics.arrays import Array, Grey
 from digitgate.biometrics.hand import Finger, Hand
 from digitgate.biometrics.locator.digits import Digits, find_digits
+from digitgate.biometrics.locator.faults import fault_of, leaves_the_glass
 from digitgate.biometrics.locator.fingers import Row, best_row
-from digitgate.biometrics.locator.silhouette import Silhouettes
+from digitgate.biometrics.locator.silhouette import Attempt, Silhouettes
 from digitgate.biometrics.pyramid import Level, Pyramid
 from digitgate.biometrics.retry import Reason, Retry
 
 REVISION = "1"
 SIDE = 320  # pixels, at least, along the image that is outlined
-ATTEMPTS = ((0.3, 0.7), (0.3, 0.85), (0.45, 0.8), (0.18, 0.7), (0.18, 0.4), (0.6, 0.85), (0.1, 0.6), (0.4, 0.92))
-"""Levels and seams for `Silhouettes.outlines`, the likeliest first."""
-SURE = 0.02  # oddness that ends the search
-ODDEST = 0.6
+ATTEMPTS = (
+    Attempt(0.3, 0.7),
+    Attempt(0.35, 0.85, combed=True),
+    Attempt(0.45, 0.8),
+    Attempt(0.18, 0.7, combed=True),
+    Attempt(0.3, 0.85),
+    Attempt(0.5, 0.93, combed=True),
+    Attempt(0.18, 0.4),
+    Attempt(0.62, 0.8),
+    Attempt(0.1, 0.6),
+)
+SURE, ODDEST = 0.02, 0.4  # the oddness that ends the search, and the most that is still a hand
+FAINTEST = 22  # grey levels between fingers and glass; the print that a hand leaves behind is fainter
+
+
+@dataclass(frozen=True, eq=False)
+class _Sighting:
+    level: Level
+    silhouettes: Silhouettes
+    shapes: list[Digits]
 
 
 def locate_hand(scan: Grey) -> Hand:
@@ -26,28 +45,37 @@ def locate_hand(scan: Grey) -> Hand:
 
 
 def locate_in(pyramid: Pyramid) -> Hand:
-    best: tuple[Row, Level, bool] | None = None
-    seen = []
-    for digits, level, on_white in _sightings(pyramid):
-        seen.append(digits)
-        row = best_row(digits)
-        if row and (best is None or row.oddness < best[0].oddness):
-            best = row, level, on_white
-            if row.oddness <= SURE:
-                break
-    if best is None or best[0].oddness > ODDEST:
-        raise Retry(Reason.NO_HAND)
-    return _hand(*best)
+    sightings: list[_Sighting] = []
+    rows: list[tuple[Row, _Sighting]] = []
+    for sighting in _sightings(pyramid):
+        sightings.append(sighting)
+        rows += [(row, sighting) for row in map(best_row, sighting.shapes) if row and row.oddness <= ODDEST]
+        if any(row.oddness <= SURE for row, _ in rows):
+            break
+    if not rows:
+        plainest = sightings[0]
+        faint = plainest.silhouettes.contrast < FAINTEST
+        raise Retry(Reason.NO_HAND if faint else fault_of(plainest.shapes, plainest.level.image.shape))
+    row, sighting = min(rows, key=lambda found: found[0].oddness)
+    if sighting.silhouettes.contrast_at(row.tips + row.axes * row.lengths * np.c_[[0.2, 0.5, 0.8]]) < FAINTEST:
+        raise Retry(Reason.TOO_DARK)
+    if leaves_the_glass(row, sighting.level.image.shape):
+        raise Retry(Reason.OFF_THE_GLASS)
+    return _hand(row, sighting.level, sighting.silhouettes.on_white)
 
 
-def _sightings(pyramid: Pyramid) -> Iterator[tuple[Digits, Level, bool]]:
-    level = pyramid.showing(max(pyramid.shape), SIDE)
-    for on_white in (False, True):
+def _sightings(pyramid: Pyramid) -> Iterator[_Sighting]:
+    """Ways to see the scan, the likeliest first."""
+    usual, finer = (pyramid.showing(max(pyramid.shape), side) for side in (SIDE, 2 * SIDE))
+    coarse = pyramid.levels[-1].image
+    rim = np.sort(np.concatenate([coarse[0], coarse[-1], coarse[:, 0], coarse[:, -1]]))
+    white = bool(rim[len(rim) // 2] > max(cv2.mean(coarse)[0], 110))
+    ways = [(usual, white, ATTEMPTS), (usual, not white, ATTEMPTS[:3])]
+    ways += [(finer, white, ATTEMPTS[:3])] * (finer is not usual)
+    for level, on_white, attempts in ways:
         silhouettes = Silhouettes(level.image, on_white)
-        for attempt in ATTEMPTS:
-            for shape in silhouettes.outlines(*attempt):
-                if digits := find_digits(shape):
-                    yield digits, level, on_white
+        for attempt in attempts:
+            yield _Sighting(level, silhouettes, list(filter(None, map(find_digits, silhouettes.shapes(attempt)))))
 
 
 def _hand(row: Row, level: Level, on_white: bool) -> Hand:

@@ -35,14 +35,15 @@ def best_row(digits: Digits) -> Row | None:
     lengths = np.maximum((before + after) / 2, 1)
     longest, width = lengths.max(1, keepdims=True), np.sort(widths)[:, 1:3].mean(1, keepdims=True)
     excesses = [
-        np.abs(valleys[:, 1:] - valleys[:, :-1]) / width - 1.7,
+        np.abs(valleys[:, 1:] - valleys[:, :-1]) / width - 2.05,
         np.abs(np.angle(axes[:, 1:] / axes[:, :-1])) - 0.7,
         (2.7 - lengths / widths) / 2,
         (lengths / widths - 6.5) / 2,
-        2 * (np.abs(widths / width - 1) - 0.22),
-        3 * (0.62 - lengths / longest),
+        2 * (np.abs(widths / width - 1) - 0.26),
+        3 * (0.56 - lengths / longest),
         3 * (0.98 - lengths[:, 1:3].max(1, keepdims=True) / longest),
-        3 * (np.abs(before - after) / lengths - 0.2),
+        3 * (np.abs(before - after) / lengths - 0.26),
+        3 * (0.82 - lengths[:, 1:3] / longest),
     ]
     oddness = np.maximum(np.concatenate(excesses, 1), 0).sum(1)
     best = int(oddness.argmin())
