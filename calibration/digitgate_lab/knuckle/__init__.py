@@ -1,0 +1,1 @@
+"""Training and measuring the methods of the knuckle paper."""
