@@ -8,6 +8,7 @@ from digitgate.biometrics.arrays import Array
 
 POINTS = 200
 BINS = 80
+MOST_RANKS = 20
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class Histogram:
 
 def ranks_of(scores: Array, own: Array) -> Array:
     """The place of each row's own column. A tie counts against the holder."""
-    return (scores >= scores[np.arange(len(scores)), own][:, None]).sum(axis=1)
+    ranks: Array = (scores >= scores[np.arange(len(scores)), own][:, None]).sum(axis=1)
+    return ranks
 
 
 def cumulative_match(ranks: Array, attempts: int, most: int) -> list[float]:

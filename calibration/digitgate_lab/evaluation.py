@@ -9,13 +9,12 @@ import numpy as np
 from digitgate.biometrics.arrays import Array
 from digitgate.biometrics.model import Model, Probe
 from digitgate.errors import DigitgateError
-from digitgate_lab.curves import ErrorCurve, Histogram, cumulative_match, ranks_of
+from digitgate_lab.curves import MOST_RANKS, ErrorCurve, Histogram, cumulative_match, ranks_of
 from digitgate_lab.dataset import Dataset
 from digitgate_lab.rates import Rate, equal_error
 from digitgate_lab.tables import Cell, Table
 from digitgate_lab.trials import Acquired, Trials, acquire, all_pairs, compare, look_alikes
 
-MOST_RANKS = 20
 CAPTION = (
     "In brackets: the count, and a 95% interval that takes each person, or each pair of people, as one trial. "
     "A refused scan counts against its holder everywhere but in the equal error rates, which need a score."

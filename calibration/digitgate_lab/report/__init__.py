@@ -1,0 +1,1 @@
+"""One self-contained HTML page, with the same figures as JSON beside it."""

@@ -1,0 +1,58 @@
+"""Training a model that a door can run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+import numpy as np
+
+from digitgate.biometrics import graph
+from digitgate.biometrics.manifest import Manifest, Parts
+from digitgate.biometrics.model import Model
+from digitgate.biometrics.subspace.method import Geometry
+from digitgate.biometrics.subspace.regions import SHAPES
+from digitgate.biometrics.template import HEADER_BYTES
+from digitgate.card.record import TEMPLATE_BYTES
+from digitgate_lab.dataset import Dataset, Scan
+from digitgate_lab.subspace.fitting import PROJECTIONS, Vectors, fit
+from digitgate_lab.subspace.projections import Classes
+from digitgate_lab.trials import acquire
+
+MOST_COMPONENTS = (TEMPLATE_BYTES - HEADER_BYTES) // len(SHAPES)  # so that a template fits a card
+ACCEPTS_NOBODY = 2.0  # no score is above 1; calibration sets the real threshold
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The choices that the paper leaves open."""
+
+    geometry: Geometry = field(default_factory=Geometry)
+    mdf_through: str = "c"
+
+
+def train(dataset: Dataset, method: str, recipe: Recipe) -> Model:
+    taken = acquire(dataset, recipe.geometry.vectors, "Cutting regions").taken
+    vectors = [np.array(region) for region in zip(*taken.values(), strict=True)]
+    return train_on_vectors(vectors, classes_of(list(taken)), method, recipe)
+
+
+def train_on_vectors(vectors: Vectors, classes: Classes, method: str, recipe: Recipe) -> Model:
+    projection = PROJECTIONS[f"MDF through {recipe.mdf_through}" if method == "mdf" else method.upper()]
+    space, scoring = fit(vectors, classes, projection, directions=True, most=MOST_COMPONENTS)
+    manifest = Manifest(
+        name=method,
+        method=method,
+        threshold=ACCEPTS_NOBODY,
+        false_accept_rate=1.0,
+        rise_per_decade=0.0,
+        geometry=msgspec.to_builtins(recipe.geometry),
+        scoring=msgspec.to_builtins(scoring),
+    )
+    layers = [(basis.T, -mean @ basis) for mean, basis in zip(space.means, space.bases, strict=True)]
+    return Model(Parts(manifest, graph.projections(layers)))
+
+
+def classes_of(scans: Sequence[Scan]) -> Classes:
+    """People numbered in order of appearance, so that their names change nothing."""
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(scan.subject, len(numbers)) for scan in scans], np.intp)
