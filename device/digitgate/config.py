@@ -39,10 +39,21 @@ class Paths(Struct, frozen=True):
     socket: AbsolutePath = DEFAULT_SOCKET
     credentials: AbsolutePath | None = None  # by default, where systemd puts them
 
+    @property
+    def store(self) -> Path:
+        return Path(self.state, "store.db")
+
+    @property
+    def events(self) -> Path:
+        return Path(self.state, "events.db")
+
+    @property
+    def memory(self) -> Path:
+        return Path(self.state, "memory")
+
     def credential(self, name: str) -> Path:
-        return Path(
-            self.credentials or os.environ.get("CREDENTIALS_DIRECTORY", "/run/credentials/digitgated.service"), name
-        )
+        folder = self.credentials or os.environ.get("CREDENTIALS_DIRECTORY", "/run/credentials/digitgated.service")
+        return Path(folder, name)
 
 
 class LogSettings(Struct, frozen=True):
@@ -75,19 +86,37 @@ class Config(Struct, frozen=True):
 
 def load_config(path: Path) -> Config:
     """The error names every wrong or unknown setting."""
+    problems: list[str] = []
+    config = _section(_read(path), Config, "", problems)
+    if config and not problems:
+        problems += _conflicts(config)
+    if problems or not config:
+        raise _wrong(path, problems)
+    return config
+
+
+def load_pins(path: Path) -> PinSettings:
+    """Enough to lock the door, even where the rest of the config is wrong."""
+    table = _read(path).get("pins")
+    given = table if isinstance(table, dict) else {}
+    problems: list[str] = []
+    lock = _section({name: given[name] for name in ("chip", "strike") if name in given}, PinSettings, "pins.", problems)
+    if problems or not lock:
+        raise _wrong(path, problems)
+    return _section(given, PinSettings, "pins.", []) or lock
+
+
+def _read(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(read_limited(path, CONFIG_LIMIT).decode("utf-8-sig"))
+        return tomllib.loads(read_limited(path, CONFIG_LIMIT).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise ConfigError(f"{path} is not UTF-8 text (byte {error.start}): save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path} is not valid TOML: {error}") from error
-    problems: list[str] = []
-    config = _section(table, Config, "", problems)
-    if config:
-        problems += _conflicts(config)
-    if problems or not config:
-        raise ConfigError("\n  ".join([f"{path} has wrong settings:", *map(printable, problems)]))
-    return config
+
+
+def _wrong(path: Path, problems: list[str]) -> ConfigError:
+    return ConfigError("\n  ".join([f"{path} has wrong settings:", *map(printable, problems)]))
 
 
 def _section(table: dict[str, Any], kind: type[S], prefix: str, problems: list[str]) -> S | None:

@@ -16,7 +16,8 @@ FIELDS = "id, time, trusted, door, outcome, reason, holder, user, detail"
 SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS events (
-        id TEXT UNIQUE, time REAL, trusted INT, door TEXT, outcome TEXT, reason TEXT, holder TEXT, user TEXT, detail TEXT
+        id TEXT UNIQUE, time REAL, trusted INT, door TEXT, outcome TEXT, reason TEXT, holder TEXT,
+        user TEXT, detail TEXT
     );
     CREATE INDEX IF NOT EXISTS by_time ON events (time);
     CREATE INDEX IF NOT EXISTS by_holder ON events (holder, time);

@@ -7,7 +7,7 @@ opens the file anew: nothing goes stale, and a store that comes back is used at 
 import hmac
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -26,7 +26,9 @@ T = TypeVar("T")
 FORMAT = 1
 SCHEMA = f"""
     CREATE TABLE head (sealed BLOB NOT NULL);
-    CREATE TABLE holders (id TEXT PRIMARY KEY, badge BLOB, searched INT, denied INT, line BLOB NOT NULL, templates BLOB);
+    CREATE TABLE holders (
+        id TEXT PRIMARY KEY, badge BLOB, searched INT, denied INT, erased INT, line BLOB, templates BLOB
+    );
     CREATE INDEX by_badge ON holders (badge) WHERE badge IS NOT NULL;
     CREATE INDEX denied ON holders (id) WHERE denied;
     CREATE TABLE models (fingerprint TEXT PRIMARY KEY, file BLOB NOT NULL);
@@ -67,10 +69,11 @@ class _Line(Struct, frozen=True, array_like=True):
 class Store:
     """Any thread may call it."""
 
-    def __init__(self, path: Path, key: bytes) -> None:
-        self._path, self._key = path, key
+    def __init__(self, path: Path, key: bytes, give_way: Callable[[], None] = lambda: None) -> None:
+        """`give_way` is called between the rows of a large update."""
+        self._path, self._key, self._give_way = path, key, give_way
         self._badge_key = hmac.digest(key, b"badge index", "sha256")
-        self._writing = threading.RLock()
+        self._writing, self._barring = threading.Lock(), threading.Lock()
         self._unsaved: dict[str, Denial] = {}  # in force already, though a full or busy disk has not taken them
         self._seen = 0  # the highest serial, which outlives damage to the file
 
@@ -111,15 +114,26 @@ class Store:
             yield from people
             last = rows[-1][0]
 
+    def searched_among(self, holders: Iterable[str]) -> Iterator[tuple[str, tuple[bytes, ...]]]:
+        """As `searched`, for these holders only, and with no templates for any who are not searched."""
+        with self._open() as db:
+            for holder in holders:
+                row = db.execute("SELECT templates FROM holders WHERE id = ? AND searched", [holder]).fetchone()
+                yield holder, self._templates(holder, row and row[0])
+
     def count(self) -> int:
         with self._open() as db:
-            query = "SELECT (SELECT count(*) FROM holders) - (SELECT count(*) FROM holders WHERE denied = 2)"
+            query = "SELECT (SELECT count(*) FROM holders) - (SELECT count(*) FROM holders WHERE denied AND erased)"
             return int(db.execute(query).fetchone()[0])
 
     def denials(self) -> list[Denial]:
         with self._open() as db:
             holders = {holder for (holder,) in db.execute("SELECT id FROM holders WHERE denied")} | set(self._unsaved)
-            return [self._line(db, holder).denial for holder in sorted(holders)]
+            denials = []
+            for holder in sorted(holders):
+                with suppress(FormatError):  # one damaged row must not cost the others
+                    denials.append(self._line(db, holder).denial)
+            return denials
 
     def model_file(self, name: str) -> bytes | None:
         with self._open() as db:
@@ -153,21 +167,29 @@ class Store:
                 self._replace(update)
             self._seen = update.serial
 
-    def deny(self, denials: Iterable[Denial]) -> None:
-        """They are in force once this is called, even if it raises. A later call, with or without more, saves them."""
-        for denial in denials:
-            self._unsaved[denial.holder] = denial.merged(self._unsaved.get(denial.holder, denial))
-        if not self._unsaved:
-            return
+    def bar(self, denials: Iterable[Denial]) -> None:
+        """Put denials in force at once, whatever the state of the disk. `save_denials` makes them last."""
+        with self._barring:
+            unsaved = dict(self._unsaved)
+            for denial in denials:
+                unsaved[denial.holder] = denial.merged(unsaved.get(denial.holder, denial))
+            self._unsaved = unsaved
+
+    @property
+    def has_unsaved_denials(self) -> bool:
+        return bool(self._unsaved)
+
+    def save_denials(self) -> None:
         with self._writing:
-            saving = dict(self._unsaved)
+            saving = self._unsaved
             if not self._path.exists():
                 self._replace(Update(0))
             with self._open() as db:
                 self._write_denials(db, saving.values())
-            for holder, denial in saving.items():
-                if self._unsaved.get(holder) is denial:
-                    del self._unsaved[holder]
+            with self._barring:
+                self._unsaved = {
+                    holder: denial for holder, denial in self._unsaved.items() if saving.get(holder) != denial
+                }
 
     def _replace(self, update: Update) -> None:
         """A whole roster is built in a new file, so entries never wait for it."""
@@ -190,7 +212,9 @@ class Store:
     def _write(self, db: sqlite3.Connection, head: Head, update: Update, models: Iterable[bytes]) -> None:
         db.execute("DELETE FROM head")
         db.execute("INSERT INTO head VALUES (?)", [self._seal(head, "head")])
-        for enrolment in update.enrolments:
+        for number, enrolment in enumerate(update.enrolments, 1):
+            if number % 32 == 0:
+                self._give_way()
             holder = enrolment.holder.id
             self._put(db, enrolment, self._line(db, holder).denial if update.base else Denial(holder))
         self._write_denials(db, update.denials)
@@ -210,7 +234,7 @@ class Store:
     def _put(self, db: sqlite3.Connection, enrolment: Enrolment | None, denial: Denial) -> None:
         name = denial.holder
         if enrolment is None or denial.erased:
-            row = [name, None, False, 2, self._seal(_Line(None, denial), f"line {name}"), None]
+            row = [name, None, False, True, True, self._seal(_Line(None, denial), f"line {name}"), None]
         else:
             holder, templates = enrolment.holder, enrolment.templates
             row = [
@@ -218,10 +242,11 @@ class Store:
                 self._badge(holder.badge) if holder.mode is Mode.BADGE and holder.badge else None,
                 holder.mode is Mode.FINGERS and not Standing(holder, denial).revoked,
                 denial != Denial(name),
+                False,
                 self._seal(_Line(holder, denial), f"line {name}"),
                 self._seal(templates, f"templates {name}") if templates else None,
             ]
-        db.execute("INSERT OR REPLACE INTO holders VALUES (?, ?, ?, ?, ?, ?)", row)
+        db.execute("INSERT OR REPLACE INTO holders VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def _line(self, db: sqlite3.Connection, holder: str) -> _Line:
         unsaved = self._unsaved.get(holder)

@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from pathlib import Path
 from typing import Annotated, Self
 
 from cryptography.exceptions import InvalidSignature
@@ -13,6 +14,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from digitgate.errors import DigitgateError
+from digitgate.files import read_limited
 from digitgate.formats import FormatError, pack, unpack
 from digitgate.sealing import decrypt, encrypt
 
@@ -66,6 +68,10 @@ class DoorKeys(_Secret, frozen=True):
     @classmethod
     def from_bytes(cls, packed: bytes) -> Self:
         return unpack(packed, cls, "the door's key file")
+
+
+def read_door_keys(path: Path) -> DoorKeys:
+    return DoorKeys.from_bytes(read_limited(path, KEY_FILE_LIMIT))
 
 
 class _Locked(Struct, frozen=True):

@@ -43,7 +43,7 @@ class Rules(Struct, frozen=True):
     def __post_init__(self) -> None:
         try:
             ZoneInfo(self.time_zone)
-        except (KeyError, OSError) as error:
+        except (KeyError, OSError, ValueError) as error:
             raise ValueError(f"{self.time_zone!r} is not a time zone, such as Europe/Paris") from error
 
     def local(self, moment: datetime) -> datetime:

@@ -13,6 +13,7 @@ from digitgate.access.settings import DoorSettings
 from digitgate.access.signals import Input, Signal
 
 NEVER = -inf
+NO_RULES = Rules(groups={})  # admits nobody; in force until the store has been read
 
 
 class Phase(Enum):
@@ -40,7 +41,7 @@ class State:
     """`step` changes only its own copy, and replaces a field's value rather than changing it in place."""
 
     settings: DoorSettings
-    rules: Rules = field(default_factory=Rules)
+    rules: Rules = field(default_factory=lambda: NO_RULES)
     inputs: frozenset[Input] = frozenset()  # the active ones
     faults: Mapping[str, str] = field(default_factory=dict)
     lent: bool = False

@@ -34,6 +34,8 @@ class DoorStatus(Struct, frozen=True):
     warnings: dict[str, str]  # these do not
     locked_out: dict[str, float]  # seconds left, by holder
     clock_trusted: bool
+    time_zone: str = "UTC"
+    ready: bool = True  # False until each device has been tried once
 
 
 class Picture(Struct, frozen=True):
@@ -78,6 +80,10 @@ class Deny(_Request, frozen=True):
 
 class ListDenials(_Request, frozen=True):
     """Answered with a list of `Denial`."""
+
+
+class ActiveModel(_Request, frozen=True):
+    """Answered with the model's file."""
 
 
 class FindEvents(_Request, frozen=True):
@@ -133,6 +139,7 @@ Request = (
     | Apply
     | Deny
     | ListDenials
+    | ActiveModel
     | FindEvents
     | EventsAfter
     | Watch

@@ -1,0 +1,1 @@
+"""`digitgate demo`: the real daemon, on virtual devices."""
