@@ -1,7 +1,6 @@
 """Talking a person through a scan, or through a card that left the reader too soon."""
 
 import os
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from digitgate.biometrics.model import Model, Probe
 from digitgate.biometrics.retry import Retry
 from digitgate.card.link import CardGone, Link
 from digitgate.errors import DigitgateError
+from digitgate_admin.cli.prompts import is_interactive
 from digitgate_admin.station import Station
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def _when_ready(instruction: str) -> None:
 
 
 def _pause() -> None:
-    if sys.stdin.isatty():
+    if is_interactive():
         click.prompt("Press Enter when ready", default="", show_default=False, prompt_suffix=". ", err=True)
         return
     try:

@@ -29,11 +29,16 @@ def device_options(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
+def _usual_config() -> Path:
+    from digitgate.config import DEFAULT_CONFIG
+
+    return DEFAULT_CONFIG
+
+
 config_option = click.option(
     "--config",
     type=click.Path(path_type=Path),
-    default="/etc/digitgate/door.toml",
+    default=_usual_config,
     envvar="DIGITGATE_CONFIG",
-    show_default=True,
-    help="The door's config.",
+    help="The door's config, if it is not in the usual place.",
 )

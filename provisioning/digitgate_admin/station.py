@@ -11,19 +11,19 @@ import click
 import numpy as np
 from msgspec.structs import replace
 
-from digitgate.audit import printable
 from digitgate.biometrics.arrays import Grey
 from digitgate.card.link import CardGone, Link
 from digitgate.config import DEFAULT_CONFIG, load_config
 from digitgate.errors import DigitgateError
-from digitgate.hardware.messages import DeviceError, only_match
 from digitgate.hardware.reader import ReaderProcess, list_readers
 from digitgate.hardware.scanner import ScannerProcess, list_scanners
 from digitgate.hardware.settings import ReaderSettings, ScannerSettings
 from digitgate.runtime.protocol import LONGEST_LOAN, Borrow, FindCard, Picture, Request, TakeScan, Transmit
+from digitgate_admin.choosing import choose
 from digitgate_admin.control import PATIENCE, DoorConnection, DoorRefused, DoorUnreachable
 from digitgate_admin.daemon import running_daemon
 from digitgate_admin.device_options import Devices
+from digitgate_admin.starting_config import is_configured
 
 T = TypeVar("T")
 SLOWEST_DEVICE = 130  # seconds: the longest timeout that a config may set, and a driver's start
@@ -85,7 +85,7 @@ class Desk(Station):
     """Each device is opened at its first use, so that work on a card needs no scanner."""
 
     def __init__(self, devices: Devices, closing: ExitStack) -> None:
-        path = devices.config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
+        path = devices.config or (DEFAULT_CONFIG if is_configured() else None)
         self._config = load_config(path) if path else None
         self._devices, self._closing = devices, closing
 
@@ -101,7 +101,7 @@ class Desk(Station):
         named = self._devices.scanner
         if isinstance(settings, ScannerSettings) and (named or not settings.backend):
             click.echo("Looking for a scanner...", err=True)
-            found = _only(list_scanners(), named, "scanner", "--scanner")
+            found = choose(list_scanners(), named, "scanner", "--scanner")
             settings = replace(settings, backend=found.backend, match=found.name)
         return self._closing.enter_context(ScannerProcess(settings))
 
@@ -109,19 +109,9 @@ class Desk(Station):
     def _reader(self) -> ReaderProcess:
         settings = self._config.reader if self._config else ReaderSettings()
         if self._devices.reader or not settings.match:
-            found = _only(list_readers(), self._devices.reader, "card reader", "--reader")
+            found = choose(list_readers(), self._devices.reader, "card reader", "--reader")
             settings = replace(settings, match=found)
         return self._closing.enter_context(ReaderProcess(settings))
-
-
-def _only(found: list[T], named: str | None, kind: str, option: str) -> T:
-    try:
-        return only_match(found, named or "", kind)
-    except DeviceError as error:
-        if not found:
-            raise
-        names = "; ".join(printable(str(device)) for device in found)
-        raise DigitgateError(f"say which {kind}: give {option} a part that only one of these has: {names}") from error
 
 
 @contextmanager

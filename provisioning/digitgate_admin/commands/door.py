@@ -2,18 +2,21 @@
 
 import os
 from pathlib import Path
+from typing import get_args
 
 import click
 import msgspec
 
+from digitgate.access.signals import Input
 from digitgate.errors import DigitgateError
 from digitgate.runtime import protocol
 from digitgate.runtime.protocol import DoorStatus
+from digitgate_admin.cli.options import json_option, site_options
 from digitgate_admin.control import DoorConnection, connect, socket_path
 from digitgate_admin.device_options import config_option
 from digitgate_admin.door_status import describe, duration_words
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+PARTS = (*get_args(protocol.Output), "strike", *(source.replace("_", "-") for source in Input))
 
 
 @click.group()
@@ -42,8 +45,6 @@ def unlock(duration: str | None) -> None:
     with DoorConnection.local() as daemon:
         daemon.tell(protocol.Unlock(seconds))
         state = daemon.ask(protocol.Status(), DoorStatus)
-    if state.lockdown:
-        raise DigitgateError(f"{state.name} is in lockdown, and stays locked: run 'digitgate door lockdown off' first")
     how_long = f" for {duration_words(seconds)}; 'digitgate door lock' ends it sooner" if seconds else ""
     click.echo(f"Unlocked {state.name}{how_long}.")
 
@@ -74,11 +75,12 @@ def lockdown(switch: str) -> None:
 
 @door.command()
 @click.argument("person", required=False)
+@site_options
 def clear(person: str | None) -> None:
     """Clear all alarms and lockouts, or only the lockout of PERSON (an id, a name, or 'fingers')."""
-    from digitgate_admin.directory import holder_id
+    from digitgate_admin.directory import holder_id, site_at_hand
 
-    holder = person if person in (None, "fingers") else holder_id(person)
+    holder = person if person is None or person == "fingers" else holder_id(person, site_at_hand())
     with DoorConnection.local() as daemon:
         daemon.tell(protocol.Clear(holder))
     click.echo(f"Cleared the failed matches of {holder}." if holder else "Cleared all alarms and lockouts.")
@@ -102,7 +104,7 @@ def watch(as_json: bool) -> None:
 
 
 @door.command()
-@click.argument("parts", nargs=-1, metavar="[PART]...")
+@click.argument("parts", nargs=-1, metavar="[PART]...", type=click.Choice(PARTS, case_sensitive=False))
 @config_option
 @click.option("--wait", default=30, type=click.IntRange(1, 600), show_default=True, help="Seconds for each input.")
 @json_option
@@ -121,7 +123,7 @@ def test(parts: tuple[str, ...], config: Path, wait: int, as_json: bool) -> None
     from digitgate_admin.checks.wiring import try_wiring
 
     with DoorConnection.local() as daemon:
-        report(try_wiring(daemon, load_config(config).pins, parts, wait), as_json)
+        report(try_wiring(daemon, load_config(config).pins, parts or PARTS, bool(parts), wait), as_json)
 
 
 @door.command()

@@ -1,0 +1,1 @@
+"""What `digitgate doctor` and `digitgate door test` look at."""

@@ -1,0 +1,1 @@
+"""A site's recognition models, from signing to retirement."""
