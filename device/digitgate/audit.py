@@ -23,10 +23,10 @@ class LoggedEvent(Struct, frozen=True, gc=False):
     detail: str = ""
 
     @classmethod
-    def stamp(cls, report: Report, door: str, trusted: bool) -> Self:
+    def stamp(cls, report: Report, door: str, trusted: bool, wall: float | None = None) -> Self:
         user, detail = printable(report.user), printable(report.detail[:LONGEST_DETAIL])
-        identity = os.urandom(10).hex()
-        return cls(identity, time.time(), trusted, door, report.outcome, report.reason, report.holder, user, detail)
+        identity, moment = os.urandom(10).hex(), time.time() if wall is None else wall
+        return cls(identity, moment, trusted, door, report.outcome, report.reason, report.holder, user, detail)
 
     @property
     def sentence(self) -> str:

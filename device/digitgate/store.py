@@ -228,7 +228,7 @@ class Store:
         for denial in denials:
             line = self._line(db, denial.holder)
             row = db.execute("SELECT templates FROM holders WHERE id = ?", [denial.holder]).fetchone()
-            enrolment = line.holder and Enrolment(line.holder, self._templates(denial.holder, row[0]))
+            enrolment = Enrolment(line.holder, self._templates(denial.holder, row[0])) if line.holder else None
             self._put(db, enrolment, denial.merged(line.denial))
 
     def _put(self, db: sqlite3.Connection, enrolment: Enrolment | None, denial: Denial) -> None:
@@ -256,7 +256,7 @@ class Store:
 
     def _standing(self, db: sqlite3.Connection, holder: str) -> Standing | None:
         line = self._line(db, holder)
-        return line.holder and Standing(line.holder, line.denial)
+        return Standing(line.holder, line.denial) if line.holder else None
 
     def _templates(self, holder: str, sealed: bytes | None) -> tuple[bytes, ...]:
         return self._unseal(sealed, tuple[bytes, ...], f"templates {holder}") if sealed else ()

@@ -11,12 +11,13 @@ from digitgate.access.roster import Mode
 from digitgate.runtime.protocol import Apply, Clear
 from digitgate.vault import SiteKeys
 from digitgate_admin.issuing import issue
+from digitgate_lab.practice import megabytes, processes
 from digitgate_sim.card import VirtualBadge, VirtualCard, cloned_serial, copied, forged, issued
 from digitgate_sim.door import DECISIONS, VirtualDoor
 from digitgate_sim.site import PracticeSite
 from digitgate_sim.workbench import Workbench
 from tests.system.hands import assert_gets_in, decision, hand
-from tests.system.rig import RealDoor
+from tests.system.rig import BUZZER, RealDoor
 
 RANDOM_SERIAL = bytes.fromhex("08123456")
 
@@ -53,6 +54,12 @@ def test_each_mode_opens_for_its_holder(site, door):
     assert_gets_in(door, site.holder)
     assert_gets_in(door, site.badge, person=3)
     assert_gets_in(door, site.card_only, person=9)
+
+
+def test_daemon_and_its_real_drivers_fit_in_200_mb(site, door):
+    assert_gets_in(door, site.holder)
+    assert len(processes(door)) == 3
+    assert megabytes(door) < 200
 
 
 def test_card_with_a_random_id_opens(site, door):
@@ -98,14 +105,12 @@ def test_bad_attempt_gets_a_reason_and_a_locked_door_and_the_next_holder_gets_in
 def test_second_card_mid_scan_does_not_inherit_the_scan(practice, holder, start_door):
     second = practice.enrol([hand(2, 0)])
     door = start_door()
-    door.glass.carriage = 2
+    door.glass.carriage = 3
     door.glass.lay(hand(2, 2), hand(1, 2))  # either scan would open, if it were paired with the wrong touch
     door.pad.present(holder.card)
-    door.until(lambda: door.glass.scans_started)
+    door.until(lambda: door.glass.scans_started and len(door.history(BUZZER)) > 1, "the first card's beep")
     door.pad.present(second.card)
     event = door.wait_for(DECISIONS)
-    if event.holder == holder.holder.id:  # on a slow machine, the first scan was judged in time
-        event = door.wait_for(DECISIONS)
     assert (*decision(event), event.holder) == ("denied", "no-match", second.holder.id)
     assert door.pulses == 0
 

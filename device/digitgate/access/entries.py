@@ -94,7 +94,8 @@ def _card_read(turn: Turn, entry: Entry, claim: Claim, standing: Standing | None
 
 def _matched(turn: Turn, entry: Entry, standing: Standing | None) -> None:
     counted = entry.claim.holder if entry.claim else lockout.NO_CARD
-    claim = entry.claim or (standing and Claim(standing.holder.id, Mode.FINGERS, standing.holder.issue))
+    found = Claim(standing.holder.id, Mode.FINGERS, standing.holder.issue) if standing else None
+    claim = entry.claim or found
     if claim is None:
         _deny(turn, Refusal.NOT_ON_ROSTER, holder="")
     elif holder := _permitted(turn, claim, standing):

@@ -58,7 +58,7 @@ class Controller:
         self.outputs = Outputs(self.pins, config.pins)
         self.scanner = ScannerService(self.door, self.devices.scanner(config), workers.scanner)
         self.reader = ReaderService(self.door, self.devices.reader(config), workers.reader)
-        self._roster = self.keys and Roster(self.door, self.keys, config.paths.store, workers)
+        self._roster = Roster(self.door, self.keys, config.paths.store, workers) if self.keys else None
         self._entrance = Entrance(self.door, self._roster, self.scanner, workers)
         self._loan: Loan | None = None
         self._ready = False

@@ -1,14 +1,17 @@
 """Joins the door to an access panel, which decides, and which has the LEDs whenever no holder needs them."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from digitgate.access.reports import Outcome, Refusal, Report
 from digitgate.access.signals import Input, Signal
 from digitgate.errors import DigitgateError
 from digitgate.hardware.indicator import Indicator, Output
-from digitgate.hardware.panel.reader import Panel, read_key
+from digitgate.hardware.panel.key import read_key
+from digitgate.hardware.panel.reader import Panel
 from digitgate.hardware.panel.settings import PanelSettings
 from digitgate.runtime.door import Door
 
@@ -16,13 +19,21 @@ OFFLINE = "no secure channel with the access panel: check its wiring, address an
 LEDS = {"green": Output.GREEN, "amber": Output.AMBER, "red": Output.RED}
 
 
+def _on_loop(loop: asyncio.AbstractEventLoop, callback: Callable[[Any], None]) -> Callable[[Any], None]:
+    def from_thread(value: object) -> None:
+        loop.call_soon_threadsafe(callback, value)
+
+    return from_thread
+
+
 class PanelService:
     def __init__(self, door: Door, settings: PanelSettings, key_file: Path, indicator: Indicator) -> None:
         self._door, self._indicator = door, indicator
         self._colour = "off"
-        soon = asyncio.get_running_loop().call_soon_threadsafe
-        callbacks = (partial(soon, callback) for callback in (self._led, self._buzz, self._online))
-        self._panel = Panel(settings, read_key(key_file), *callbacks)
+        on_loop = partial(_on_loop, asyncio.get_running_loop())
+        self._panel = Panel(
+            settings, read_key(key_file), on_loop(self._led), on_loop(self._buzz), on_loop(self._online)
+        )
         self._online(False)
         self.set_tamper(Input.TAMPER in door.state.inputs)
         self._panel.start()

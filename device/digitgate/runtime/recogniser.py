@@ -10,7 +10,7 @@ from digitgate.access.reports import Refusal
 from digitgate.biometrics.arrays import Grey
 from digitgate.biometrics.gallery import Gallery
 from digitgate.biometrics.method import BUILT_IN
-from digitgate.biometrics.model import Model
+from digitgate.biometrics.model import Model, Probe
 from digitgate.biometrics.retry import Retry
 from digitgate.biometrics.template import TemplateError, pipeline_of
 from digitgate.errors import DigitgateError
@@ -39,7 +39,7 @@ class Recogniser:
         self.searchable = False
         self._tested: Models = {}
         self._pipelines: dict[str, Model] = {}
-        self._galleries: dict[str, tuple[Model, Gallery]] = {}
+        self._galleries: dict[str, tuple[Model, Gallery[Probe]]] = {}
         self._members: dict[str, tuple[int, int]] = {}  # by holder: the count and the hash of their templates
 
     def prepare(self, activation: Activation, file_named: Callable[[str], bytes | None]) -> Models:
@@ -124,7 +124,7 @@ class Recogniser:
             raise Denied(Refusal.NO_MATCH)
         return holders.pop()
 
-    def _gallery(self, pipeline: str) -> Gallery:
+    def _gallery(self, pipeline: str) -> Gallery[Probe]:
         if pipeline not in self._galleries:
             model = self._pipelines[pipeline]
             self._galleries = {**self._galleries, pipeline: (model, model.gallery({}))}

@@ -35,7 +35,7 @@ class Recorder:
         self._flushing = asyncio.Lock()
 
     def record(self, report: Report) -> None:
-        event = LoggedEvent.stamp(report, self._door, self._clock.trusted)
+        event = LoggedEvent.stamp(report, self._door, self._clock.trusted, self._clock.wall())
         self._journal(event)
         for watcher in list(self.watchers):
             watcher(event)

@@ -1,4 +1,4 @@
-"""The pins that the running daemon drives. After a crash they are the ones to lock, whatever the config says by then."""
+"""The pins that the running daemon drives. After a crash these are locked, whatever the config says by then."""
 
 import os
 from contextlib import suppress
