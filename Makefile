@@ -1,4 +1,5 @@
 PYTHON ?= python3
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -19,8 +20,11 @@ check: .venv/.all
 bench: .venv/.all
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m digitgate_lab.bench $(ONLY)
 
-install uninstall:
-	systemd/$@
+install:
+	$(SUDO) systemd/install $(if $(RELAY),--relay $(RELAY))
+
+uninstall:
+	$(SUDO) systemd/uninstall
 
 testbed:
 	tests/testbed/prepare
@@ -33,6 +37,11 @@ testbed:
 	$(PIP) --editable '.[door,lab,fleet,osdp,dev]'
 	touch $@ .venv/.base
 
+# Debian keeps the pip for new environments in a package of its own. Unpacking that, unlike installing it, needs no root.
+APT := apt-get -qq -o Dir::State::Lists="$$PWD" -o Dir::Cache="$$PWD" -o APT::Sandbox::User="$$(id -un)"
 .venv/.made:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --without-pip .venv
+	$(BIN)/python -m ensurepip >/dev/null 2>&1 || { mkdir -p .venv/apt/partial && cd .venv/apt && \
+	  $(APT) update && $(APT) download python3-pip-whl && dpkg -x python3-pip-whl_*.deb . && \
+	  ../bin/python $$(echo usr/share/python-wheels/pip-*.whl)/pip install --quiet pip && rm -r ../apt; }
 	touch $@
