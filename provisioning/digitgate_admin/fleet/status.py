@@ -1,0 +1,87 @@
+"""Each door's health, versions and lag."""
+
+import time
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from digitgate_admin.fleet.delivery import SLOW, await_doors
+from digitgate_admin.fleet.locks import turn
+from digitgate_admin.fleet.membership import working_folder
+from digitgate_admin.fleet.plan import Plan
+from digitgate_admin.fleet.serving import LOCK
+from digitgate_admin.fleet.sightings import Sighting, Sightings
+from digitgate_admin.site import Site
+
+
+class DoorHealth(Struct, frozen=True):
+    door: str
+    problems: tuple[str, ...]  # none where all is well
+    revocations_pending: int  # people whose revocation, suspension or erasure it has not confirmed
+    in_contact: bool = False
+    heard: datetime | None = None
+    version: str = ""  # of digitgate
+    key_versions: tuple[int, ...] = ()
+    model: str = ""
+    roster: int | None = None  # its serial
+    lag: int | None = None  # changes that it has not had as a signed update; None where it needs the whole roster
+    lockdown: bool = False
+    events_waiting: bool = False
+
+
+class FleetStatus(Struct, frozen=True):
+    roster: int
+    problems: tuple[str, ...]  # the site's own
+    doors: list[DoorHealth]
+
+
+def fleet_status(site: Site) -> FleetStatus:
+    folder, asked = working_folder(site), time.time()
+    with turn(folder / LOCK, wait=False) as idle:
+        problems = ["no collector is running: run 'sudo systemctl enable --now digitgate-fleet'"] if idle else []
+    if idle:
+        doors = [door for door in site.doors.all() if door.fleet]
+        await_doors(site, doors, lambda _, seen: "" if seen.heard >= asked else SLOW)
+    plan, sightings = Plan(site), Sightings.read(folder)
+    members = sorted(plan.fleet.members.items())
+    health = [_health(site, plan, name, sightings.doors.get(member.identity)) for name, member in members]
+    return FleetStatus(plan.serial, (*problems, *filter(None, [sightings.trouble])), health)
+
+
+def _health(site: Site, plan: Plan, name: str, seen: Sighting | None) -> DoorHealth:
+    denied = plan.denied(seen.report) if seen else 0
+    pending = len(site.people.denials(denied)) if denied < plan.last_denial else 0
+    if seen is None:
+        return DoorHealth(name, ("has not reported yet",), pending)
+    report, status, in_contact = seen.report, seen.report.status, seen.was_recent_at(time.time())
+    place, waiting = plan.place(report), plan.update_for(report)
+    is_behind = place < plan.sealed and not plan.is_ahead(report)
+    checks = {
+        "out of contact": not in_contact,
+        "revocations pending": pending,
+        "lockdown pending": denied < plan.lockdown,
+        "has a roster from a newer copy of the site": plan.is_ahead(report),
+        "lacks the current keys: run 'digitgate site push'": status.key_versions != plan.key_versions,
+        "update pending": is_behind and waiting,
+        "needs an update that is not kept: run 'digitgate site push'": is_behind and not waiting,
+    }
+    problems = (
+        *(problem for problem, failed in checks.items() if failed),
+        *(f"alarm: {alarm}" for alarm in status.alarms),
+        *(f"{part}: {text}" for part, text in (status.faults | status.warnings).items()),
+        *(f"refused: {why}" for why in dict.fromkeys(report.refused.values()) if is_behind or pending),
+    )
+    return DoorHealth(
+        name,
+        problems,
+        pending,
+        in_contact,
+        site.rules.local(datetime.fromtimestamp(seen.heard, UTC)),
+        status.version,
+        status.key_versions,
+        status.model,
+        status.serial,
+        plan.serial - place if place else None,
+        status.lockdown,
+        seen.backlog,
+    )
