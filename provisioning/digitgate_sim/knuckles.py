@@ -35,8 +35,12 @@ def _skin(person: int) -> Array:
     for middle in np.cumsum(random.uniform(5, 21, 26)):
         top = random.uniform(-20, 80)
         rows = np.linspace(top, top + random.uniform(60, 150), 14)
-        bow = (SKIN_COLUMNS / 2 - middle) * random.uniform(0.1, 0.4) * (rows / SKIN_ROWS * 2 - 1) ** 2
-        _crease(depth, middle + bow + np.cumsum(random.normal(0, 1.8, len(rows))), rows, random.uniform(130, 255), 2)
+        bow = (
+            np.copysign(30 + abs(SKIN_COLUMNS / 2 - middle), SKIN_COLUMNS / 2 - middle)
+            * random.uniform(0.2, 0.5)
+            * (rows / SKIN_ROWS * 2 - 1) ** 2
+        )
+        _crease(depth, middle + bow + np.cumsum(random.normal(0, 2.2, len(rows))), rows, random.uniform(130, 255), 2)
     for _ in range(170):
         heading = np.cumsum([random.uniform(0, np.pi), *random.normal(0, 0.25, 3)])
         step = random.uniform(4, 11)

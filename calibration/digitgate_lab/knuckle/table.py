@@ -61,7 +61,7 @@ def tables(dataset: Dataset, seed: int, repeats: int) -> list[Table]:
             "Table I: knuckle identification",
             f"Rank-1 among the {people[-1] + 1} people, of {len(dataset.people)}, who have two pictures from a first "
             "visit and one from a later one. The paper's protocol trains on the first visit and tests on the rest. "
-            f"The other trains on as many pictures, drawn from all visits ({len(splits)} draws), and flatters a method.",
+            f"The other trains on as many pictures, drawn from all visits ({len(splits)} draws), which is easier.",
             ["The paper's protocol", "Visits mixed"],
             first_table,
         ),

@@ -25,10 +25,10 @@ BLOCK_CEILING = 4.5
 LEAST_DEVIATION = 12.0
 """Below any knuckle's, so that a nearly empty probe is not amplified."""
 
-STILL_COST = 1.5 * np.array([[0.25, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 0.25]], np.float32)
+STILL_COST = np.array([[0.5, 1, 0.5], [1, 3.75, 1], [0.5, 1, 0.5]], np.float32)
 """What a block pays at and beside no shift, in deviations."""
-POOR_BLOCKS = 7
-"""A quarter of them."""
+POOR_BLOCKS = 4
+"""How many of the 27 blocks may be spoilt in a finger that has not moved."""
 
 _SHIFTS = (2 * REACH_ALONG + 1, 2 * REACH_ACROSS + 1)
 _ONE_STEP = np.ones((3, 3), np.uint8)

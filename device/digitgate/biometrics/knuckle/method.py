@@ -22,7 +22,8 @@ VIEWS_AT_ONCE = 24
 
 
 def built_in() -> Parts:
-    manifest = Manifest(name="knuckle", method="knuckle", threshold=2.25, false_accept_rate=1e-6, rise_per_decade=0.07)
+    """The threshold is extrapolated along an exponential tail; docs/figures.md has the fit."""
+    manifest = Manifest(name="knuckle", method="knuckle", threshold=2.31, false_accept_rate=1e-6, rise_per_decade=0.09)
     return Parts(manifest, encoder_graph())
 
 

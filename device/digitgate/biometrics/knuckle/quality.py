@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from digitgate.biometrics.arrays import Array, Floats, Grey
+from digitgate.biometrics.knuckle.creases import ANGLES
 from digitgate.biometrics.retry import Reason, Retry
 
 LEAST_SIDE = 32
@@ -15,6 +16,8 @@ LEAST_SHARPNESS = 0.56  # 0.81 to 1.21
 MOST_OUTLINE = 10  # 2.4 to 5.6
 CROSSWISE = (0.65, 4.0)  # 1.07 to 2.65
 MOST_REPETITION = 0.26  # 0.08 to 0.21
+MOST_BANDING = 3.0  # 0.2 to 2.1
+LEAST_DIRECTION = 0.19  # 0.23 to 0.72
 
 _ADVICE = {
     Reason.NO_HAND: "No knuckle was seen: lay the finger on the rest.",
@@ -59,6 +62,8 @@ def check_skin(level: Array, detail: Array, even: Array) -> None:
         raise KnuckleRetry(Reason.OFF_THE_GLASS)
     if _rms(even - fine) > MOST_NOISE * _rms(fine - coarse):
         raise KnuckleRetry(Reason.NO_DETAIL)
+    if _banding(even) > MOST_BANDING:
+        raise KnuckleRetry(Reason.NO_DETAIL)
 
 
 def check_creases(lines: Floats, creases: Floats) -> None:
@@ -67,8 +72,26 @@ def check_creases(lines: Floats, creases: Floats) -> None:
     crosswise, lengthwise = strength[[2, 3, 4]].mean(), strength[[5, 0, 1]].mean()
     if not CROSSWISE[0] * lengthwise < crosswise < CROSSWISE[1] * lengthwise:
         raise KnuckleRetry(Reason.MOVED)
-    if _repetition(creases) > MOST_REPETITION:
+    if _repetition(creases) > MOST_REPETITION or _direction(lines) < LEAST_DIRECTION:
         raise KnuckleRetry(Reason.NO_DETAIL)
+
+
+def _banding(even: Array) -> float:
+    """How far one direction stands out from those beside it. Creases curve; bands are dead straight."""
+    rows, columns = even.shape
+    turns, frequencies = np.radians(np.arange(180))[:, None], np.linspace(0.05, 0.16, 24)
+    where = np.dstack([(frequencies * np.cos(turns) + 0.5) * columns, (frequencies * np.sin(turns) + 0.5) * rows])
+    power = np.fft.fftshift(np.abs(np.fft.fft2(even)) ** 2)
+    rays = cv2.remap(power, *cv2.split(where.astype(np.float32)), cv2.INTER_LINEAR) @ frequencies
+    rays /= rays.mean()
+    beside = np.median(rays[(np.arange(180)[:, None] + np.arange(-12, 13)) % 180], axis=1)
+    return float(((rays - beside) / np.sqrt(beside + 1e-6)).max())
+
+
+def _direction(lines: Floats) -> float:
+    """How much the lines of a neighbourhood agree on a direction. The grain of a bare rest has none."""
+    energy = cv2.GaussianBlur(lines * lines, (0, 0), 4)
+    return float(np.median(np.abs(energy @ np.exp(2j * np.radians(ANGLES))) / (energy.sum(axis=2) + 1e-9)))
 
 
 def _repetition(creases: Floats) -> float:
