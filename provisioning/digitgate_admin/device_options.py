@@ -16,12 +16,16 @@ class Devices(NamedTuple):
     reader: str | None = None
 
 
+scanner_option = click.option("--scanner", metavar="TEXT", help="Part of the scanner's name, where there are several.")
+reader_option = click.option("--reader", metavar="TEXT", help="Part of the reader's name, where there are several.")
+
+
 def device_options(command: Callable[..., None]) -> Callable[..., None]:
     """The command gets them as one parameter, `devices`."""
 
     @click.option("--config", type=click.Path(path_type=Path), help="Use the devices that this door config names.")
-    @click.option("--scanner", metavar="TEXT", help="Use the scanner with this in its name, where there are several.")
-    @click.option("--reader", metavar="TEXT", help="Use the reader with this in its name, where there are several.")
+    @scanner_option
+    @reader_option
     @functools.wraps(command)
     def gathered(*args: Any, config: Path | None, scanner: str | None, reader: str | None, **others: Any) -> None:
         command(*args, devices=Devices(config, scanner, reader), **others)

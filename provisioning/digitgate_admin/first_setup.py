@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from digitgate_admin.cli.options import yes_option
-from digitgate_admin.device_options import config_option
+from digitgate_admin.device_options import config_option, reader_option, scanner_option
 
 EXTRAS = {
     "exit-button": "an exit button",
@@ -31,8 +31,8 @@ Next:
 )
 @click.option("--strike-pin", type=click.IntRange(0, 255), metavar="N", help="The relay's GPIO number, if not 17.")
 @click.option("--with", "wired", multiple=True, type=click.Choice(list(EXTRAS), False), help="Also wired; repeatable.")
-@click.option("--scanner", metavar="TEXT", help="Part of its name, where there are several.")
-@click.option("--reader", metavar="TEXT", help="Part of its name, where there are several.")
+@scanner_option
+@reader_option
 @click.option("--chip", metavar="TEXT", help="Part of the GPIO chip's label, on a board that is no Raspberry Pi.")
 @config_option
 @yes_option

@@ -57,12 +57,12 @@ def parse_period(text: str, now: datetime) -> Period:
         start, end = _bounds(words, now.date())
         return Period(*(moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp() for moment in (start, end)))
     except (ValueError, OverflowError) as error:
-        raise BadTime(f"{text!r} is not a time ({error}): {EXAMPLES}") from error
+        raise BadTime(f"cannot read the time {text!r}: {error}; {EXAMPLES}") from error
 
 
 def _bounds(words: str, today: date) -> tuple[datetime, datetime]:
-    if ISO_MOMENT.fullmatch(words):
-        moment = datetime.fromisoformat(words.upper())
+    if ISO_MOMENT.fullmatch(iso := re.sub(" (utc|gmt)$", "z", words)):
+        moment = datetime.fromisoformat(iso.upper())
         return moment, moment
     if clock := CLOCK.search(words):
         moment = datetime.combine(_day(words[: clock.start()] or "today", today), _time_of_day(clock))
@@ -92,9 +92,13 @@ def _day(words: str, today: date) -> date:
     for number, weekday in enumerate(WEEKDAYS):
         if len(name) >= 3 and weekday.startswith(name):
             return today - timedelta((today.weekday() - number) % 7 or 7 * (name != words))
+    if ":" in words or (words.isdigit() and len(words) != len("YYYYMMDD")):
+        raise ValueError(
+            f"{words!r} is not a day"
+        )  # a staff list's reader would drop the hour, or count days from 1900
     from digitgate_admin.staff_list import BadValue, parse_date
 
     try:
         return parse_date(words)
     except BadValue as error:
-        raise ValueError(error) from error
+        raise ValueError(str(error).partition(";")[0]) from error

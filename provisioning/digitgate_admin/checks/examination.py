@@ -30,6 +30,7 @@ NOT_RUNNING = "sudo systemctl start digitgated; if it stops again, 'journalctl -
 @dataclass
 class Examination:
     config_path: Path
+    named: Devices
     config: Config | None = None
     status: DoorStatus | None = None
     site: Site | None = None
@@ -37,7 +38,7 @@ class Examination:
 
     @property
     def devices(self) -> Devices:
-        return Devices(self.config_path if self.config and not self.status else None)
+        return self.named._replace(config=self.config_path if self.config and not self.status else None)
 
     def run(self, use_devices: bool) -> Iterator[Finding]:
         yield from self._look_round()

@@ -56,7 +56,11 @@ def check_keys(status: DoorStatus, site: Site | None) -> Iterator[Finding]:
         yield ok("keys", f"version {status.key_versions[0]}, of site {status.site}")
     if site and 0 < status.serial < site.serial:
         found = f"this door has version {status.serial}, and the site has {site.serial}"
-        yield failed("roster", found, "digitgate site push")
+        door = site.doors.get(status.name)
+        if door and door.denied >= site.serial:  # revoking needs no passphrase, and so makes no signed roster
+            yield warning("roster", f"{found}; it does know of every revocation", "digitgate site push")
+        else:
+            yield failed("roster", found, "digitgate site push")
     elif status.serial:
         yield ok("roster", f"version {status.serial}, with {status.holders:,} on it")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from digitgate_admin.cli.options import json_option, site_options
-from digitgate_admin.device_options import config_option
+from digitgate_admin.device_options import Devices, config_option, reader_option, scanner_option
 
 
 @click.command()
@@ -14,9 +14,13 @@ from digitgate_admin.device_options import config_option
 @click.option("--scan/--no-scan", default=True, help="Whether to borrow the scanner and reader, and time a real scan.")
 @click.option("--commission", is_flag=True, help="Then scan a few people twice, and show their margins.")
 @click.option("--people", default=3, type=click.IntRange(1, 20), show_default=True, help="How many, for --commission.")
+@scanner_option
+@reader_option
 @json_option
 @site_options
-def doctor(config: Path, scan: bool, commission: bool, people: int, as_json: bool) -> None:
+def doctor(
+    config: Path, scan: bool, commission: bool, people: int, scanner: str | None, reader: str | None, as_json: bool
+) -> None:
     """Check this door or desk, and say how to fix each fault. Exits 1 if a check fails.
 
     It looks at the config, the daemon and its service, the scanner, the reader, the pins and the relay, permissions,
@@ -33,7 +37,7 @@ def doctor(config: Path, scan: bool, commission: bool, people: int, as_json: boo
             fix = "install digitgate again, as docs/install.md says; it pins versions that work together"
             yield failed("libraries", f"they do not load: {error}", fix)
             return
-        examination = Examination(config)
+        examination = Examination(config, Devices(None, scanner, reader))
         yield from examination.run(scan)
         if commission and examination.model:
             yield from commissioning.commission(examination.devices, examination.model, people)

@@ -73,9 +73,10 @@ def log(
     since, until = (since, until) if on is None else (on, on)
     site = site_at_hand()
     source = SiteLog(site) if site else DoorLog()
+    now = datetime.now(source.zone)
     try:
-        start = None if since is None else parse_period(since, datetime.now(source.zone)).start
-        end = None if until is None else parse_period(until, datetime.now(source.zone)).end
+        start = None if since is None else parse_period(since, now).start
+        end = None if until is None else parse_period(until, now).end
     except BadTime as error:
         raise click.UsageError(str(error)) from error
     if start is not None and end is not None and start >= end:

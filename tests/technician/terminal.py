@@ -1,0 +1,61 @@
+"""The real command on a real terminal."""
+
+import os
+import pty
+import select
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+DIGITGATE = str(Path(sys.executable).with_name("digitgate"))
+
+
+class Terminal:
+    def __init__(self, *arguments, program=(DIGITGATE,)):
+        self._ours, theirs = pty.openpty()
+        command = ["setsid", "--ctty", *program, *map(str, arguments)]
+        self.process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs)
+        os.close(theirs)
+        self.shown, self._seen = "", 0
+
+    def expect(self, text):
+        deadline = time.monotonic() + 60
+        while text not in self.shown[self._seen :]:
+            assert time.monotonic() < deadline and self._read(), f"no {text!r} in:\n{self.shown}"  # noqa: PT018
+        self._seen = self.shown.index(text, self._seen) + len(text)
+
+    def answer(self, prompt, keys):
+        self.expect(prompt)
+        os.write(self._ours, f"{keys}\n".encode())
+
+    def ctrl_c(self):
+        os.write(self._ours, b"\x03")
+
+    def hang_up(self):
+        """As when an SSH connection drops."""
+        os.close(self._ours)
+        self._ours = None
+
+    def finish(self):
+        while self._ours is not None and self._read():
+            pass
+        assert "Traceback" not in self.shown
+        return self.process.wait(60)
+
+    def _read(self):
+        try:
+            if select.select([self._ours], [], [], 1)[0]:
+                self.shown += os.read(self._ours, 65536).decode(errors="replace")
+        except OSError:
+            return False
+        return True
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        if self._ours is not None:
+            self.hang_up()
