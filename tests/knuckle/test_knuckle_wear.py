@@ -33,7 +33,7 @@ def test_what_all_frames_share_does_not_make_strangers_alike(knuckle, condition)
         (lambda image: image[:0], "no-hand"),
         (lambda image: empty_rest(), "no-hand"),
         (lambda image: image * 0 + 128, "no-hand"),
-        (lambda image: image * 0 + np.linspace(100, 160, 220), "no-detail"),
+        (lambda image: image * 0 + np.linspace(100, 160, 220), "no-hand"),
         (lambda image: image * 0, "too-dark"),
         (lambda image: image / 25, "too-dark"),
         (lambda image: image * 2, "glare"),

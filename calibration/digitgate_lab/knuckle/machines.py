@@ -20,7 +20,7 @@ def fit_machines(frames: Sequence[Grey], people: Array, reading: Reading) -> lis
         [space.likeness(shifts) for space, shifts in zip(spaces, reading.describe(frame), strict=True)]
         for frame in tracked(frames, "Training the SVMs")
     ]
-    grams = np.array(likeness).transpose(1, 0, 2)
+    grams: Array = np.array(likeness).transpose(1, 0, 2)
     return [Machine(space, _contests(gram, people)) for space, gram in zip(spaces, grams, strict=True)]
 
 

@@ -1,6 +1,7 @@
 """Table I of the knuckle paper, its fusion rules, and what other readings of its recipe reach."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -101,10 +102,10 @@ def _mixed(trains: Array, people: Array, random: np.random.Generator) -> Array:
 
 
 def _svm_rates(frames: Sequence[Grey], people: Array, trains: Array, reading: Reading) -> dict[str, Rate]:
-    machines = fit_machines([frames[place] for place in np.flatnonzero(trains)], people[trains], reading)
+    machines = fit_machines(list(compress(frames, trains)), people[trains], reading)
     named = []
-    for place in tracked(np.flatnonzero(~trains), "Testing the SVMs"):
-        features = reading.describe(frames[place])
+    for frame in tracked(list(compress(frames, ~trains)), "Testing the SVMs"):
+        features = reading.describe(frame)
         dct, lbp = (machine.margins(shifts) for machine, shifts in zip(machines, features, strict=True))
         named.append([most_wins(dct), most_wins(lbp), *(candidate(dct, lbp, fusion) for fusion in FUSIONS)])
     return {

@@ -36,7 +36,7 @@ def block_dct(frame: Array, reach: tuple[int, int] = (0, 0)) -> Floats:
     margins = [(far, far + -side % BLOCK) for far, side in zip(reach, frame.shape, strict=True)]
     padded = np.pad(frame.astype(np.float32), margins, mode="edge")
     everywhere = [cv2.sepFilter2D(padded, -1, _COSINES[u], _COSINES[v], anchor=(0, 0)) for v, u in ZIGZAG]
-    corners = np.dstack([plane[: 1 - BLOCK : SHIFT_STEP, : 1 - BLOCK : SHIFT_STEP] for plane in everywhere])
+    corners: Array = np.dstack([plane[: 1 - BLOCK : SHIFT_STEP, : 1 - BLOCK : SHIFT_STEP] for plane in everywhere])
     apart = BLOCK // SHIFT_STEP
     span = tuple(apart * (count - 1) + 1 for count in BLOCKS)
     return sliding_window_view(corners, span, axis=(0, 1))[..., ::apart, ::apart].reshape(-1, DCT_LENGTH)

@@ -11,6 +11,7 @@ LEAST_SIDE = 32
 LEAST_BRIGHTNESS = 12  # 148 to 220
 MOST_BURNT_OUT = 0.45  # up to 0.11 of the frame
 LEAST_CONTRAST = 0.005  # 0.012 to 0.036
+FAINTEST_SKIN = 1.5  # the same in grey levels; it only chooses the reason for a noisy frame
 MOST_NOISE = 2.6  # 0.41 to 0.70
 LEAST_SHARPNESS = 0.56  # 0.81 to 1.21
 MOST_OUTLINE = 10  # 2.4 to 5.6
@@ -61,7 +62,8 @@ def check_skin(level: Array, detail: Array, even: Array) -> None:
     if steep > MOST_OUTLINE * usual:
         raise KnuckleRetry(Reason.OFF_THE_GLASS)
     if _rms(even - fine) > MOST_NOISE * _rms(fine - coarse):
-        raise KnuckleRetry(Reason.NO_DETAIL)
+        only_noise = contrast * np.exp(level.mean()) < FAINTEST_SKIN
+        raise KnuckleRetry(Reason.NO_HAND if only_noise else Reason.NO_DETAIL)
     if _banding(even) > MOST_BANDING:
         raise KnuckleRetry(Reason.NO_DETAIL)
 
@@ -82,7 +84,7 @@ def _banding(even: Array) -> float:
     turns, frequencies = np.radians(np.arange(180))[:, None], np.linspace(0.05, 0.16, 24)
     where = np.dstack([(frequencies * np.cos(turns) + 0.5) * columns, (frequencies * np.sin(turns) + 0.5) * rows])
     power = np.fft.fftshift(np.abs(np.fft.fft2(even)) ** 2)
-    rays = cv2.remap(power, *cv2.split(where.astype(np.float32)), cv2.INTER_LINEAR) @ frequencies
+    rays = cv2.remap(power, where.astype(np.float32), None, cv2.INTER_LINEAR) @ frequencies
     rays /= rays.mean()
     beside = np.median(rays[(np.arange(180)[:, None] + np.arange(-12, 13)) % 180], axis=1)
     return float(((rays - beside) / np.sqrt(beside + 1e-6)).max())

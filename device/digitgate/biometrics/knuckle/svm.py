@@ -40,7 +40,7 @@ class Named:
 
 def parts_of(recipe: Recipe, machines: Sequence[Machine]) -> Parts:
     """With the `knuckle` model's encoder and thresholds, which hold whatever the SVMs say."""
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for name, machine in zip(LENGTHS, machines, strict=True):
         held = vars(machine.space) | vars(machine.contests)
         arrays |= {f"{name}-{part}": array for part, array in held.items() if isinstance(array, np.ndarray)}
