@@ -25,7 +25,11 @@ _BLANK = frozenset(["", "-", "--", "\u2013", "\u2014", "n/a", "na", "none", "nul
 # An empty cell of groups means the default group, which "none" does not.
 _BLANKS = {"groups": frozenset([""]), "valid_until": _BLANK | {"never"}}
 _UNIQUE = ("staff_id", "badge", "number")
-_FOOTER = re.compile(r"((grand |sub)?totals?|sum|count)\b[\s:=\d]*(people|staff|rows|records)?", re.IGNORECASE)
+_FOOTER = re.compile(
+    r"(grand |sub)?totals?[\s:=\d]*(people|staff|rows|records)?|\(?\d+ (people|rows|records)\)?|page \d+( of \d+)?"
+    r"|((generated|exported|printed) (on|by|at|from) |(count|notes?|source): ).*",
+    re.IGNORECASE,
+)
 
 
 class Person(Struct, frozen=True, gc=False):
@@ -58,7 +62,7 @@ def read_staff_list(path: Path, date_order: DateOrder | None = None) -> StaffLis
         if not "".join(row).strip() or row == header.cells:
             continue
         if _FOOTER.fullmatch(next(cell for cell in row if cell.strip()).strip()):
-            warnings.append(f"row {number} was skipped as a total")
+            warnings.append(f"row {number} was skipped as a footer")
         elif person := reader.read(number, row):
             people.append(person)
             if len(people) > MOST_PEOPLE:

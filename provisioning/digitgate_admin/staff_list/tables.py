@@ -20,7 +20,7 @@ from digitgate_admin.staff_list.problems import quoted
 MOST_BYTES = 50_000_000
 LONGEST_LINE = 100_000
 _ZIP, _COMPOUND_FILE = b"PK\3\4", b"\xd0\xcf\x11\xe0"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets save
+_ENCODINGS = ["utf-8", "windows-1252"]  # what spreadsheets save without a byte-order mark
 _DELIMITERS = "\t,;|"  # a lone column takes the first, so that a comma in a name stays there
 
 
@@ -36,7 +36,10 @@ def read_table(path: Path) -> Table:
         raise DigitgateError(f"{path} is an old xls file, or has a password; save it as xlsx or CSV, without one")
     table = _from_workbook(path, content) if content.startswith(_ZIP) else _from_text(path, content)
     if table is None:
-        raise DigitgateError(f"{path} has no header with a 'name' column in its first {HEADER_WITHIN} rows")
+        raise DigitgateError(
+            f"{path} is no staff list: it must be CSV or xlsx, with a header that has a 'name' column "
+            f"in its first {HEADER_WITHIN} rows"
+        )
     return table
 
 
@@ -59,43 +62,44 @@ def _from_workbook(path: Path, content: bytes) -> Table | None:
 
 
 def _from_text(path: Path, content: bytes) -> Table | None:
-    from charset_normalizer import from_bytes  # not at the top: `parse_name` and the like should load quickly
+    from bs4.dammit import UnicodeDammit  # not at the top: `parse_name` and the like should load quickly
 
-    decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False).best()
-    if decoded is None:
-        raise DigitgateError(f"{path} is neither a workbook nor text; save it as xlsx or as CSV UTF-8")
-    text = str(decoded)
+    decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
+    text = decoded.unicode_markup or ""
+    lines = io.StringIO(text, newline="")
     headers = {}
     for delimiter in _DELIMITERS:
+        lines.seek(0)
         top: list[list[str]] = []
         with suppress(csv.Error):
-            top.extend(islice(_split(path, text, delimiter, strict=False), HEADER_WITHIN))
+            top.extend(islice(_split(path, lines, delimiter, strict=False), HEADER_WITHIN))
         if header := Header.find(top):
             headers[delimiter] = header
     if not headers:
         return None
     delimiter = max(headers, key=lambda each: headers[each].weight)
-    western = decoded.encoding == "cp1252" and not text.isascii()
-    warnings = ["it is not UTF-8, and was read as Windows-1252: check the accents"] if western else []
-    return Table(headers[delimiter], _below(path, text, delimiter, headers[delimiter].row), warnings)
+    encoding = decoded.original_encoding or "utf-8"
+    warnings = [] if encoding.startswith("utf") else [f"it is not UTF-8, and was read as {encoding}: check the accents"]
+    return Table(headers[delimiter], _below(path, lines, delimiter, headers[delimiter].row), warnings)
 
 
-def _below(path: Path, text: str, delimiter: str, header_row: int) -> Iterator[list[str]]:
-    number = 0
+def _below(path: Path, lines: io.StringIO, delimiter: str, number: int) -> Iterator[list[str]]:
+    """The rows after the one with this number."""
+    lines.seek(0)
+    list(islice(_split(path, lines, delimiter, strict=False), number))
     try:
         # Strictly, or a quote that is never closed would swallow the rest of the list.
-        for number, row in enumerate(_split(path, text, delimiter, strict=True), 1):
-            if number > header_row:
-                yield row
+        for row in _split(path, lines, delimiter, strict=True):
+            number += 1
+            yield row
     except csv.Error as error:
         raise DigitgateError(f"{path}, row {number + 1}: a quotation mark is misplaced or never closed") from error
 
 
-def _split(path: Path, text: str, delimiter: str, strict: bool) -> Iterator[list[str]]:
-    def lines() -> Iterator[str]:
-        for line in io.StringIO(text, newline=""):
-            if len(line) > LONGEST_LINE:
-                raise DigitgateError(f"{path} has a line over the limit of {LONGEST_LINE:,} characters")
-            yield line
+def _split(path: Path, lines: Iterator[str], delimiter: str, strict: bool) -> Iterator[list[str]]:
+    def bounded(line: str) -> str:
+        if len(line) > LONGEST_LINE:
+            raise DigitgateError(f"{path} has a line over the limit of {LONGEST_LINE:,} characters")
+        return line
 
-    return csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    return csv.reader(map(bounded, lines), delimiter=delimiter, skipinitialspace=True, strict=strict)

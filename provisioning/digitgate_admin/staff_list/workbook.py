@@ -11,7 +11,7 @@ import zipfile
 from datetime import date
 
 import msgspec
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 MOST_UNPACKED_BYTES = 300_000_000
 MOST_MEMORY = 1_000_000_000
@@ -66,10 +66,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
     resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
-    try:
-        sys.stdout.buffer.write(msgspec.msgpack.encode(read_sheets(sys.stdin.buffer.read())))
-    except (CalamineError, zipfile.BadZipFile):
-        sys.exit("it is damaged; save it again")
+    sys.stdout.buffer.write(msgspec.msgpack.encode(read_sheets(sys.stdin.buffer.read())))
 
 
 if __name__ == "__main__":
