@@ -49,6 +49,13 @@ def test_scans_come_in_order_and_a_later_one_leaves_an_earlier_one_alone(glass, 
     assert glass.scans == 3
 
 
+def test_a_scan_shows_what_lies_on_the_glass_when_it_is_asked_for(glass, scanner):
+    for image in [FIRST, SECOND] * 10:
+        glass.lay(image)
+        assert shows(scanner.scan(), image)
+    assert glass.scans_started == 20
+
+
 def test_the_same_bytes_come_twice_only_from_a_frozen_scanner(glass, scanner):
     assert len({scanner.scan().tobytes() for _ in range(4)}) == 4
     glass.fail(Fault.FROZEN)

@@ -39,7 +39,7 @@ class SaneScanner(Glass):
     def __init__(self, shape=(945, 886), resolutions=(75, DPI, 300, 600), names=("Door",), carriage=0.0):
         super().__init__()
         self.shape, self.resolutions, self.carriage = shape, resolutions, carriage
-        self.fault, self.job = None, {}
+        self.fault, self.job, self.has_page = None, {}, False
         self._temporary = tempfile.TemporaryDirectory(prefix="sane-")
         self.folder = Path(self._temporary.name)
         devices = "".join(f'"{name}" = unix://escl/eSCL\n' for name in names)
@@ -112,12 +112,16 @@ class Escl(BaseHTTPRequestHandler):
             self._send(200, self.scanner.capabilities().encode())
         elif self.path.endswith("ScannerStatus"):
             self._send(200, STATUS.encode())
-        else:
+        elif self.scanner.has_page:  # airscan asks for pages until there are no more
+            self.scanner.has_page = False
             self._send(200, self.scanner.page(), {"Content-Type": "image/png"})
+        else:
+            self._send(404)
 
     def do_POST(self):
         ticket = ElementTree.fromstring(self.rfile.read(int(self.headers["Content-Length"])))
         self.scanner.job = {element.tag.partition("}")[2]: element.text for element in ticket.iter()}
+        self.scanner.has_page = True
         self._send(500 if self.scanner.fault is Fault.JAM else 201, headers={"Location": "/eSCL/ScanJobs/1"})
 
     def do_DELETE(self):
