@@ -29,23 +29,20 @@ def calibrate(
     encoded = acquire(dataset, model.encode)
     absent = {scan.subject for scan in encoded.taken} - set(trained)
     if len(absent) < (fewest := FEWEST_PEOPLE if trained else 2):
-        raise DigitgateError(
-            f"too few people: a threshold for {method} needs {fewest} outside training with a usable scan, not "
-            f"{len(absent)}" + "".join(f"\n  {line}" for line in encoded.notes)
-        )
+        raise encoded.shortage(f"a threshold for {method} needs {fewest} outside training, not {len(absent)}")
 
     attempts = _attempts(model, encoded, dataset, absent)
     unseen = [trials.among(absent, absent) for trials in attempts]
     groups = unseen + [trials.among(absent, trained) for trials in attempts if trained]
-    threshold = max(thresholds.lowest_shown(trials, rate) for trials in groups)
-    rise = max(map(thresholds.rise_per_decade, unseen))
     shown = len(absent) >= thresholds.people_needed(rate)
-    if not shown:
-        threshold = max(threshold, *(thresholds.extrapolated(trials, rate) for trials in unseen))
-    if method in (*BUILT_IN, SVM):
-        rise = max(rise, model.manifest.rise_per_decade)
-        if method == SVM or not shown:
-            threshold = max(threshold, _own_threshold(model.manifest, rate))
+    threshold = max(thresholds.lowest_shown(trials, rate) for trials in groups)
+    rise = model.manifest.rise_per_decade
+    if method != SVM:  # which scores most strangers 0, and so has no tail to measure
+        rise = max(rise, *map(thresholds.rise_per_decade, unseen))
+        if not shown:
+            threshold = max(threshold, *(thresholds.extrapolated(trials, rate) for trials in unseen))
+    if method == SVM or (method in BUILT_IN and not shown):
+        threshold = max(threshold, _own_threshold(model.manifest, rate))
     weakest = max(groups, key=lambda trials: thresholds.bound_shown(trials, threshold))
     evidence = Evidence(
         pairs=weakest.pairs_of_people,
@@ -76,7 +73,7 @@ def calibrate(
         people_needed=thresholds.people_needed(rate) * (2 if trained else 1),
         false_rejects=None if method == SVM else Rate(len(returning) - granted, len(returning), len(set(returning))),
         template_bytes=len(model.enrol([next(iter(encoded.taken.values()))])),
-        notes=[*dataset.notes, *encoded.notes, *([] if method == SVM else look_alikes(attempts[0]))],
+        notes=[*dataset.notes, *encoded.notes, *look_alikes(attempts[0])],
     )
 
 

@@ -1,19 +1,14 @@
 """How one model does on one folder of scans."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import combinations
 
-import numpy as np
-
-from digitgate.biometrics.arrays import Array
-from digitgate.biometrics.model import Model, Probe
-from digitgate.errors import DigitgateError
-from digitgate_lab.curves import MOST_RANKS, ErrorCurve, Histogram, cumulative_match, ranks_of
+from digitgate.biometrics.model import Model
+from digitgate_lab.curves import MOST_RANKS, ErrorCurve, Histogram, cumulative_match
 from digitgate_lab.dataset import Dataset
+from digitgate_lab.outcomes import Outcomes
 from digitgate_lab.rates import Rate, equal_error
-from digitgate_lab.tables import Cell, Table
-from digitgate_lab.trials import Acquired, Trials, acquire, all_pairs, compare, look_alikes
+from digitgate_lab.tables import Table
+from digitgate_lab.trials import Trials, acquire, all_pairs, compare, look_alikes
 
 CAPTION = (
     "In brackets: the count, and a 95% interval that takes each person, or each pair of people, as one trial. "
@@ -40,75 +35,16 @@ class Evaluation:
     histogram: Histogram
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """Every score of a group of people, read as rates at one threshold."""
-
-    dataset: Dataset
-    encoded: Acquired[Probe]
-    threshold: float
-    pairs: Trials
-    firsts: Trials  # each person's first usable scan enrols; all their others probe
-    returns: Trials  # each person's first visit enrols; later visits probe
-
-    def among(self, subjects: Collection[str]) -> "Outcomes":
-        pairs, firsts, returns = (each.among(subjects, subjects) for each in (self.pairs, self.firsts, self.returns))
-        return Outcomes(self.dataset.only(subjects), self.encoded, self.threshold, pairs, firsts, returns)
-
-    @property
-    def refused(self) -> Rate:
-        return Rate.of([scan in self.encoded.refused for scan in self.dataset.scans], len(self.dataset.people))
-
-    @property
-    def ranks(self) -> Array:
-        return (
-            ranks_of(self.firsts.scores, self.firsts.same_person.argmax(axis=1)) if self.firsts.probes else np.empty(0)
-        )
-
-    @property
-    def rank_1(self) -> Rate:
-        attempts = len(self.dataset.scans) - len(self.firsts.enrolled)
-        return Rate(int((self.ranks == 1).sum()), attempts, self._returning)
-
-    def false_rejects(self, *, across_visits: bool = False) -> Rate:
-        pairs = (pair for own in self.dataset.people.values() for pair in combinations(own, 2))
-        owners = [one.subject for one, other in pairs if one.visit != other.visit or not across_visits]
-        return self._rejected(self.pairs.genuine_on_other_visits if across_visits else self.pairs.genuine, owners)
-
-    def rows(self) -> dict[str, Cell]:
-        strangers, later = self.pairs.impostor, [scan.subject for scan in self.dataset.by_visit()[1]]
-        return {
-            "Scans refused": self.refused,
-            "Rank 1, the first scan enrols": self.rank_1,
-            "All pairs: equal error rate": equal_error(self.pairs.genuine, strangers),
-            "All pairs: strangers accepted": self.pairs.false_accepts(self.threshold),
-            "All pairs: holders rejected": self.false_rejects(),
-            "Pairs across visits: equal error rate": equal_error(self.pairs.genuine_on_other_visits, strangers),
-            "Pairs across visits: holders rejected": self.false_rejects(across_visits=True),
-            "First visit enrols: equal error rate": equal_error(self.returns.genuine, self.returns.impostor),
-            "First visit enrols: strangers accepted": self.returns.false_accepts(self.threshold),
-            "First visit enrols: holders rejected": self._rejected(self.returns.genuine, later),
-        }
-
-    @property
-    def _returning(self) -> int:
-        return sum(len(own) > 1 for own in self.dataset.people.values())
-
-    def _rejected(self, scores: Array, owners: list[str]) -> Rate:
-        return Rate(len(owners) - int((scores >= np.float64(self.threshold)).sum()), len(owners), len(set(owners)))
-
-
 def evaluate(model: Model, dataset: Dataset) -> tuple[Evaluation, Trials]:
     """The figures, and the pairs of single scans behind them."""
     encoded = acquire(dataset, model.encode)
     notes = [*dataset.notes, *encoded.notes]
     people = encoded.by_person(dataset.scans)
     if len(people) < 2 or max(map(len, people)) < 2:
-        raise DigitgateError(
-            f"too few people in {dataset.folder}: {len(people)} with a scan that {model.name} can use. "
-            "An evaluation needs two, and one of them twice" + "".join(f"\n  {line}" for line in notes)
-        )
+        raise encoded.shortage("an evaluation needs two with a usable scan, and one of them with a second")
     first_visit, later = dataset.by_visit()
+    if not later:
+        notes.append("nobody has a second visit in labels.csv, and scans of one visit flatter any model")
     everyone = Outcomes(
         dataset,
         encoded,
@@ -120,10 +56,13 @@ def evaluate(model: Model, dataset: Dataset) -> tuple[Evaluation, Trials]:
     groups = {"Everyone": everyone}
     known = set(model.manifest.trained_on)
     if trained := {scan.subject for scan in dataset.scans if scan.digest in known}:
-        notes.append(f"the model was trained on {len(trained)} of these people, whose figures flatter it")
+        notes.append(
+            f"the model was trained on {len(trained)} of these people, whose figures flatter it. "
+            "If its threshold was set on the others, only new people can test that"
+        )
         groups["Absent from training"] = everyone.among(dataset.people.keys() - trained)
     columns = [group.rows() for group in groups.values()]
-    rows = {row: [column[row] for column in columns] for row in columns[0]}
+    rows = {row: [column.get(row) for column in columns] for row in columns[0]}
     curves = {"All pairs": ErrorCurve.of(pairs.genuine, pairs.impostor)}
     if pairs.genuine_on_other_visits.size:
         curves["Across visits"] = ErrorCurve.of(pairs.genuine_on_other_visits, pairs.impostor)
@@ -138,7 +77,7 @@ def evaluate(model: Model, dataset: Dataset) -> tuple[Evaluation, Trials]:
         scans=len(dataset.scans),
         refused=everyone.refused,
         false_accepts=pairs.false_accepts(model.threshold),
-        false_rejects=everyone.false_rejects(),
+        false_rejects=everyone.false_rejects,
         notes=notes + look_alikes(pairs),
         tables=[Table(f"{model.name}, at its threshold of {model.threshold:.4g}", CAPTION, list(groups), rows)],
         error_curves=curves,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from digitgate.audit import printable
 from digitgate.errors import DigitgateError
 from digitgate_lab.dataset import Dataset, Scan
 from digitgate_lab.listing import grouped, list_scans, note
@@ -29,7 +30,7 @@ def read_folder(folder: Path) -> Dataset:
     if lone := [own[0].subject for own in grouped(scans, lambda scan: scan.subject) if len(own) == 1]:
         notes.append(f"only one scan, so counted as a stranger but never as a returning holder: {', '.join(lone)}")
     if not scans:
-        why = "".join(f"\n  {line}" for line in notes[:5])
+        why = "".join(f"\n  {printable(line)}" for line in notes[:5])
         raise DigitgateError(f"{folder} holds no usable scans: it needs one folder of images per person{why}")
     return Dataset(folder, tuple(scans), tuple(notes))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
+from digitgate.audit import printable
 from digitgate.errors import DigitgateError
 from digitgate.images import SUFFIXES
 from digitgate_lab.dataset import Scan
@@ -74,7 +75,7 @@ def _labelled(labels: list[Label], files: dict[str, Path], notes: list[str]) -> 
         if name is None:
             missing.append(f"{label.file} (line {label.line})")
         elif (first := listed.setdefault(name, label)) is not label:
-            lines = f"labels.csv lists {name} on lines {first.line} and {label.line}"
+            lines = f"labels.csv lists {printable(name)} on lines {first.line} and {label.line}"
             if (first.subject, first.visit) != (label.subject, label.visit):
                 raise DigitgateError(f"{lines}, with different labels: delete the wrong line")
             notes.append(f"{lines}; it is used once")

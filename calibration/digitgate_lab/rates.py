@@ -57,9 +57,15 @@ def _digits(percent: float) -> str:
 
 def equal_error(genuine: ArrayLike, impostor: ArrayLike) -> float | None:
     """The lowest percentage that both error rates can be held to at once. A score at the threshold is accepted."""
+    return equal_error_rate(genuine, impostor).percent
+
+
+def equal_error_rate(genuine: ArrayLike, impostor: ArrayLike, holders: int | None = None) -> Rate:
+    """With the count of the larger of the two rates, and an interval as wide as the number of holders leaves it."""
     own, others = np.sort(genuine, axis=None), np.sort(impostor, axis=None)
     if not (own.size and others.size):
-        return None
-    rejects = np.searchsorted(own, own) / own.size
-    accepts = 1 - np.searchsorted(others, own) / others.size
-    return 100 * float(np.maximum(rejects, accepts).min())
+        return Rate(0, 0)
+    rejects, accepts = np.searchsorted(own, own), others.size - np.searchsorted(others, own)
+    best = np.maximum(rejects / own.size, accepts / others.size).argmin()
+    both = Rate(int(rejects[best]), own.size, holders), Rate(int(accepts[best]), others.size, holders)
+    return max(both, key=lambda rate: rate.count / rate.trials)

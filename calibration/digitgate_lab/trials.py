@@ -8,9 +8,11 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from digitgate.audit import printable
 from digitgate.biometrics.arrays import Array, Floats, Grey
 from digitgate.biometrics.model import Model, Probe
 from digitgate.biometrics.retry import Reason, Retry
+from digitgate.errors import DigitgateError
 from digitgate_lab.dataset import Dataset, Scan
 from digitgate_lab.listing import grouped
 from digitgate_lab.progress import in_parallel
@@ -19,7 +21,7 @@ from digitgate_lab.rates import Rate
 Value = TypeVar("Value")
 Mask = NDArray[np.bool_]
 TEMPLATES_AT_ONCE = 256
-MOST_LOOK_ALIKES = 20
+FAR_OUT = 8  # interquartile ranges above the median stranger: about 11 deviations
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Acquired(Generic[Value]):
             f"refused as a door would refuse them ({self.refused[own[0]]}): {', '.join(scan.file for scan in own)}"
             for own in grouped(self.refused, self.refused.get)
         ]
+
+    def shortage(self, what: str) -> DigitgateError:
+        """Too few people, and the refused scans that may be why."""
+        return DigitgateError("\n  ".join([f"too few people: {what}", *map(printable, self.notes)]))
 
     def by_person(self, scans: Sequence[Scan]) -> list[list[Scan]]:
         return grouped((scan for scan in scans if scan in self.taken), lambda scan: scan.subject)
@@ -147,13 +153,10 @@ def all_pairs(model: Model, encoded: Acquired[Probe], scans: Sequence[Scan]) -> 
 
 
 def look_alikes(trials: Trials) -> list[str]:
-    """Names strangers who match as a typical holder does: most likely one person, filed twice."""
-    if not (trials.genuine.size and trials.impostor.size):
-        return []
-    typical = np.median(trials.genuine)
-    pairs = {
-        frozenset((one.subject, other.subject)): f"{one.file} and {other.file}"
-        for one, other, score in reversed(trials.worst(MOST_LOOK_ALIKES, of_strangers=True))
-        if score >= typical
-    }
-    return [f"as alike as one person's scans, so check the labels: {files}" for files in reversed(pairs.values())]
+    """Names strangers who score far beyond all others: most likely one person, filed twice."""
+    low, middle, high = np.quantile(trials.impostor, [0.25, 0.5, 0.75])
+    count = int((trials.impostor > middle + FAR_OUT * (high - low)).sum()) if high > low else 0
+    pairs: dict[frozenset[str], str] = {}
+    for one, other, _ in trials.worst(count, of_strangers=True):
+        pairs.setdefault(frozenset((one.subject, other.subject)), f"{one.file} and {other.file}")
+    return [f"as alike as one person's scans, so check the labels: {'; '.join(pairs.values())}"] if pairs else []

@@ -10,12 +10,11 @@ import numpy as np
 
 from digitgate.biometrics.subspace.method import Geometry
 from digitgate_lab.bench.figure import Figure
-from digitgate_lab.progress import in_parallel
 from digitgate_lab.subspace.samples import PAPER_PEOPLE, PAPER_SCANS_EACH
 from digitgate_lab.subspace.training import Recipe, train_on_vectors
 from digitgate_sim.hands import draw_hand
 
-HANDS_DRAWN = 8  # drawing takes longer than training, whose time does not depend on what the pixels show
+DPI = 100
 
 
 def measure() -> Iterator[Figure]:
@@ -27,14 +26,15 @@ def measure() -> Iterator[Figure]:
 
 
 def _train() -> tuple[float, int]:
-    random = np.random.default_rng(0)
-    images = [draw_hand(person) for person in range(HANDS_DRAWN)]
-    classes = np.repeat(np.arange(PAPER_PEOPLE), PAPER_SCANS_EACH)
+    """Drawing stands in for reading the images, and is not timed."""
+    seconds, cut = 0.0, []
+    for person in range(PAPER_PEOPLE):
+        images = [draw_hand(person, placement, DPI) for placement in range(PAPER_SCANS_EACH)]
+        start = time.perf_counter()
+        for image in images:
+            cut.append((person, *Geometry().vectors(image)))
+        seconds += time.perf_counter() - start
     start = time.perf_counter()
-    cut = in_parallel(Geometry().vectors, [images[person % HANDS_DRAWN] for person in classes], "Cutting regions")
-    vectors = [np.array(region) for region in zip(*cut, strict=True)]
-    for region in vectors:  # gives every person and scan a direction of their own, as real ones have
-        region += 0.1 * random.standard_normal((PAPER_PEOPLE, region.shape[1]), np.float32)[classes]
-        region += 0.05 * random.standard_normal(region.shape, np.float32)
+    classes, *vectors = (np.array(column) for column in zip(*cut, strict=True))
     train_on_vectors(vectors, classes, "rd-lda", Recipe()).to_bytes()
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return seconds + time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024

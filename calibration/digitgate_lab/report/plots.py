@@ -19,7 +19,8 @@ LINES = ("-", "--", "-.", ":")  # so that curves differ without colour too
 def errors_against_threshold(curves: Mapping[str, ErrorCurve], threshold: float | None) -> bytes:
     axes = _axes("Threshold", "Errors (%)")
     for number, (name, curve) in enumerate(curves.items()):
-        axes.plot(curve.thresholds, curve.false_accepts, f"C{number}--", label=f"FAR: {name}")
+        if number == 0 or threshold is None:  # one model's curves all share their strangers
+            axes.plot(curve.thresholds, curve.false_accepts, f"C{number}--", label=f"FAR: {name}")
         axes.plot(curve.thresholds, curve.false_rejects, f"C{number}-", label=f"FRR: {name}")
     axes.set_yscale("symlog", linthresh=0.01, linscale=0.4)
     axes.set_ylim(-0.001, 130)

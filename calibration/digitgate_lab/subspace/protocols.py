@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from digitgate.biometrics.arrays import Array, Floats
-from digitgate.biometrics.subspace.matching import Scoring, distances, quantised, unit_length
+from digitgate.biometrics.subspace.code import packed, unpacked
+from digitgate.biometrics.subspace.matching import Scoring, distances
 from digitgate_lab.curves import ranks_of
 from digitgate_lab.dataset import Scan
 from digitgate_lab.subspace.fitting import Projection, Space, Vectors, fit, rows_of
@@ -38,14 +39,14 @@ class Sample:
             chosen[own[: (len(own) + 1) // 2]] = True
         return chosen
 
-    def trained(self, chosen: Mask, projection: Projection, *, directions: bool) -> tuple[Floats, Scoring]:
+    def trained(self, chosen: Mask, projection: Projection, *, as_door: bool) -> tuple[Floats, Scoring]:
         """Every scan's features, after training on the chosen ones."""
-        space, scoring = self.fit(chosen, projection, directions=directions)
+        space, scoring = self.fit(chosen, projection, as_door=as_door)
         return space.project(self.vectors), scoring
 
-    def fit(self, chosen: Mask, projection: Projection, *, directions: bool) -> tuple[Space, Scoring]:
+    def fit(self, chosen: Mask, projection: Projection, *, as_door: bool) -> tuple[Space, Scoring]:
         rows = chosen & self.usable
-        return fit(rows_of(self.vectors, rows), self.classes[rows], projection, directions=directions)
+        return fit(rows_of(self.vectors, rows), self.classes[rows], projection, as_door=as_door)
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,11 @@ class Identifications:
 
 
 def identification(
-    sample: Sample, projection: Projection, random: Generator, *, directions: bool = False
+    sample: Sample, projection: Projection, random: Generator, *, as_door: bool = False
 ) -> Identifications:
     """Closed set: half of everybody's scans train and enrol, and 1-NN names the owner of each other scan."""
     chosen = sample.half_of_each(random)
-    features, scoring = sample.trained(chosen, projection, directions=directions)
+    features, scoring = sample.trained(chosen, projection, as_door=as_door)
     enrolled = chosen & sample.usable
     probes = ~chosen & sample.usable & np.isin(sample.classes, sample.classes[enrolled])
     owners, truth = sample.classes[enrolled], sample.classes[probes]
@@ -79,7 +80,7 @@ def verification(sample: Sample, projection: Projection, random: Generator) -> t
     """Clients' and impostors' scores. Clients train and enrol with half their scans; impostors claim every client."""
     clients = sample.some_people(CLIENTS, random)
     chosen = clients & sample.half_of_each(random)
-    features, scoring = sample.trained(chosen, projection, directions=False)
+    features, scoring = sample.trained(chosen, projection, as_door=False)
     enrolled, probes = chosen & sample.usable, ~chosen & sample.usable
     apart = distances(features[:, probes], features[:, enrolled])
     people, scores = _best_by_person(scoring.fuse(apart), sample.classes[enrolled])
@@ -88,19 +89,19 @@ def verification(sample: Sample, projection: Projection, random: Generator) -> t
     return np.concatenate([refused, genuine]), scores[~clients[probes]].ravel()
 
 
-def absent_people(sample: Sample, projection: Projection, random: Generator, *, directions: bool) -> list[Trials]:
+def absent_people(sample: Sample, projection: Projection, random: Generator, *, as_door: bool) -> list[Trials]:
     """Half the people train; all pairs of the others' single scans are compared.
 
-    With `directions`, a second result follows: the same pairs with the template quantised as on a card.
+    With `as_door`, a second result follows: the same pairs with the template quantised as on a card.
     """
     training = sample.some_people(0.5, random)
-    features, scoring = sample.trained(training, projection, directions=directions)
+    features, scoring = sample.trained(training, projection, as_door=as_door)
     absent = np.flatnonzero(~training & sample.usable)
     scans, probes = [sample.scans[row] for row in absent.tolist()], features[:, absent]
     once = np.tri(len(scans), k=-1, dtype=bool)
     return [
         Trials(scans, scans, np.where(once, scoring.fuse(distances(probes, templates)), np.float32("nan")))
-        for templates in ([probes, unit_length(quantised(probes))] if directions else [probes])
+        for templates in ([probes, unpacked([packed(own) for own in probes.swapaxes(0, 1)])] if as_door else [probes])
     ]
 
 

@@ -9,16 +9,17 @@ import numpy as np
 from digitgate.biometrics import graph
 from digitgate.biometrics.manifest import Manifest, Parts
 from digitgate.biometrics.model import Model
+from digitgate.biometrics.subspace.code import SCALE_BYTES
 from digitgate.biometrics.subspace.method import Geometry
 from digitgate.biometrics.subspace.regions import SHAPES
 from digitgate.biometrics.template import HEADER_BYTES
 from digitgate.card.record import TEMPLATE_BYTES
 from digitgate_lab.dataset import Dataset, Scan
-from digitgate_lab.subspace.fitting import PROJECTIONS, Vectors, fit
+from digitgate_lab.subspace.fitting import FEWEST_PEOPLE, PROJECTIONS, Vectors, fit
 from digitgate_lab.subspace.projections import Classes
 from digitgate_lab.trials import acquire
 
-MOST_COMPONENTS = (TEMPLATE_BYTES - HEADER_BYTES) // len(SHAPES)  # so that a template fits a card
+MOST_COMPONENTS = (TEMPLATE_BYTES - HEADER_BYTES - SCALE_BYTES) // len(SHAPES)  # so that a template fits a card
 ACCEPTS_NOBODY = 2.0  # no score is above 1; calibration sets the real threshold
 
 
@@ -31,14 +32,16 @@ class Recipe:
 
 
 def train(dataset: Dataset, method: str, recipe: Recipe) -> Model:
-    taken = acquire(dataset, recipe.geometry.vectors, "Cutting regions").taken
-    vectors = [np.array(region) for region in zip(*taken.values(), strict=True)]
-    return train_on_vectors(vectors, classes_of(list(taken)), method, recipe)
+    cut = acquire(dataset, recipe.geometry.vectors, "Cutting regions")
+    if sum(len(own) > 1 for own in cut.by_person(dataset.scans)) < FEWEST_PEOPLE:
+        raise cut.shortage(f"training {method} needs {FEWEST_PEOPLE} with two usable scans each")
+    vectors = [np.array(region) for region in zip(*cut.taken.values(), strict=True)]
+    return train_on_vectors(vectors, classes_of(list(cut.taken)), method, recipe)
 
 
 def train_on_vectors(vectors: Vectors, classes: Classes, method: str, recipe: Recipe) -> Model:
     projection = PROJECTIONS[f"MDF through {recipe.mdf_through}" if method == "mdf" else method.upper()]
-    space, scoring = fit(vectors, classes, projection, directions=True, most=MOST_COMPONENTS)
+    space, scoring = fit(vectors, classes, projection, as_door=True, most=MOST_COMPONENTS)
     manifest = Manifest(
         name=method,
         method=method,

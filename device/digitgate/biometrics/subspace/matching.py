@@ -37,16 +37,12 @@ def distances(probes: Array, templates: Array) -> Array:
     return found
 
 
-def unit_length(features: Array) -> Floats:
-    """Not in the paper. People absent from training project close to the mean, and so close to one another;
-    only the direction of their features tells them apart.
+def lengthened(features: Array) -> Floats:
+    """Not in the paper: a vector shorter than 1, the typical length, is stretched to 1.
+
+    Ordinary hands project close to the mean, and so close to one another; their directions still differ. Long vectors
+    stay as they are: another lamp or lid adds one offset to everybody's, and only a plain difference cancels that.
     """
-    floats = features.astype(np.float32)
-    unit: Floats = floats / np.sqrt(np.einsum("...m,...m", floats, floats)).clip(1e-20)[..., None]
-    return unit
-
-
-def quantised(features: Array) -> Array:
-    """One byte a component. The scale need not be kept, since only the direction is compared."""
-    codes: Array = np.rint(127 * features / np.abs(features).max(axis=-1, keepdims=True).clip(1e-20)).astype(np.int8)
-    return codes
+    lengths = np.sqrt(np.einsum("...m,...m", features, features))[..., None]
+    stretched: Floats = features / np.where(lengths > 0, np.minimum(lengths, 1), np.float32("nan"))
+    return stretched

@@ -7,12 +7,13 @@ import msgspec
 import numpy as np
 
 from digitgate.biometrics import locator
-from digitgate.biometrics.arrays import Array, Floats, Grey
+from digitgate.biometrics.arrays import Floats, Grey
 from digitgate.biometrics.encoder import Encoder
 from digitgate.biometrics.manifest import Parts
 from digitgate.biometrics.method import Method
+from digitgate.biometrics.subspace.code import code_bytes, packed, unpacked
 from digitgate.biometrics.subspace.light import Light, normalised
-from digitgate.biometrics.subspace.matching import Scoring, distances, quantised, unit_length
+from digitgate.biometrics.subspace.matching import Scoring, distances, lengthened
 from digitgate.biometrics.subspace.regions import SHAPES, SQUARE_PIXEL_WIDTH, cut_regions, sighted
 
 TEMPLATES_AT_ONCE = 256
@@ -28,7 +29,7 @@ class Geometry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Subspace(Method):
-    """A template is the mean direction of a holder's features: one byte for each component of each region."""
+    """A template is the mean of a holder's features, since a card has no room for each scan's."""
 
     revision = f"1/{locator.REVISION}"
 
@@ -43,22 +44,17 @@ class Subspace(Method):
             or not outputs
         ):
             raise ValueError("its encoder does not project the eight regions")
-        self._shape = len(SHAPES), outputs[0][-1]
+        self._code_bytes = code_bytes(outputs[0][-1])
 
     def encode(self, scan: Grey) -> Floats:
-        return unit_length(np.concatenate(self._encoder(*self._geometry.vectors(scan))))
+        return lengthened(np.concatenate(self._encoder(*self._geometry.vectors(scan))))
 
     def enrol(self, features: Sequence[Floats]) -> bytes:
-        return quantised(np.mean(features, axis=0)).tobytes()
+        return packed(np.mean(features, axis=0))
 
     def is_well_formed(self, body: bytes) -> bool:
-        return len(body) == self._shape[0] * self._shape[1]
+        return len(body) == self._code_bytes
 
     def scores(self, bodies: Sequence[bytes], features: Floats) -> Floats:
         batches = (bodies[start : start + TEMPLATES_AT_ONCE] for start in range(0, len(bodies), TEMPLATES_AT_ONCE))
-        return np.concatenate(
-            [self._scoring.fuse(distances(features[:, None], self._read(some)))[0] for some in batches]
-        )
-
-    def _read(self, bodies: Sequence[bytes]) -> Array:
-        return unit_length(np.frombuffer(b"".join(bodies), np.int8).reshape(-1, *self._shape).swapaxes(0, 1))
+        return np.concatenate([self._scoring.fuse(distances(features[:, None], unpacked(some)))[0] for some in batches])
