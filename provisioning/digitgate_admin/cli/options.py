@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from digitgate.errors import DigitgateError
 from digitgate_admin.cli.interrupts import end_cleanly_on_hangup
 from digitgate_admin.cli.prompts import ask_passphrase
 
@@ -59,12 +60,23 @@ def passphrase_file() -> Path | None:
 def open_site() -> "Site":
     """Raises `NoSite`. The site is closed when the command ends."""
     from digitgate_admin.site import Site
+    from digitgate_admin.site.retention import apply_if_due
 
     ctx = click.get_current_context()
     ctx.with_resource(end_cleanly_on_hangup())
     site = ctx.with_resource(Site(site_folder(), functools.partial(ask_passphrase, passphrase_file())))
+    ctx.call_on_close(lambda: _warn(site.unsettled))
     site.settle()
+    try:
+        apply_if_due(site)
+    except DigitgateError as error:
+        _warn([f"the retention limits were not applied: {error}"])
     return site
+
+
+def _warn(troubles: list[str]) -> None:
+    for trouble in troubles:
+        click.echo(f"Warning: {trouble}", err=True)
 
 
 def with_site(command: Command) -> Command:

@@ -16,12 +16,16 @@ def say(message: str) -> None:
 
 
 def print_json(value: object) -> None:
+    click.echo(as_json_text(value))
+
+
+def as_json_text(value: object) -> str:
     """Takes structs, dates and enums too."""
     import json
 
     import msgspec
 
-    click.echo(json.dumps(msgspec.to_builtins(value, order="deterministic"), indent=2))
+    return msgspec.json.format(json.dumps(msgspec.to_builtins(value)))
 
 
 def cell(value: object) -> str:
@@ -73,9 +77,17 @@ def print_fields(fields: Mapping[str, object], as_json: bool) -> None:
 
 def push_changes(site: "Site") -> None:
     """Deliver to every door, name each that has not confirmed, and exit 1 unless all have."""
+    report_receipts(send_changes(site))
+
+
+def send_changes(site: "Site") -> list["Receipt"]:
     from digitgate_admin.site.delivery import deliver
 
-    report_receipts(deliver(site))
+    try:
+        return deliver(site)
+    except KeyboardInterrupt:
+        say("The change is saved, but doors may lack it: run 'digitgate site push'.")
+        raise
 
 
 def report_receipts(receipts: Sequence["Receipt"]) -> None:

@@ -36,6 +36,11 @@ class SiteError(DigitgateError):
     pass
 
 
+class SiteDamaged(SiteError):
+    def __init__(self, path: Path, cause: object) -> None:
+        super().__init__(f"{path} is damaged ({cause}): see 'digitgate site restore --help'")
+
+
 class Database:
     """Any thread may call it."""
 
@@ -109,6 +114,10 @@ class Database:
                 self.put("serial", self._stamp)
             return self._stamp
 
+    def check(self) -> None:
+        if (verdict := self.one("PRAGMA integrity_check(1)")) != "ok":
+            raise SiteDamaged(self.path, " ".join(verdict.split()))
+
     def image(self) -> bytes:
         with self.transaction(write=False):
             self.one("SELECT count(*) FROM settings")  # takes the read lock
@@ -125,5 +134,6 @@ class Database:
             except sqlite3.Error as error:
                 if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY:
                     raise SiteError("another command is changing the site, and this one waited: try again") from error
-                advice = ": see 'digitgate site restore --help'" if is_damage(error) else ""
-                raise SiteError(f"cannot use {self.path} ({error}){advice}") from error
+                if is_damage(error):
+                    raise SiteDamaged(self.path, error) from error
+                raise SiteError(f"cannot use {self.path}: {error}") from error

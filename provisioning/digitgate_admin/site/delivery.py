@@ -31,8 +31,38 @@ def deliver(site: Site, doors: Sequence[Door] | None = None, *, whole: bool = Fa
     """Send each door all that it lacks if the site is unlocked, and otherwise all that needs no signature."""
     doors = site.doors.all() if doors is None else doors
     receipts = visit_each([door for door in doors if not door.fleet], lambda door: _visit(site, door, whole))
-    receipts += _through_fleet(site, [door for door in doors if door.fleet], whole)
+    receipts += through_fleet("deliver", site, [door for door in doors if door.fleet], whole)
     return sorted(receipts, key=lambda receipt: receipt.door)
+
+
+def listen(site: Site, doors: Sequence[Door]) -> list[Receipt]:
+    """Hear what each door holds, and send it nothing."""
+
+    def ask(door: Door) -> None:
+        with reach(door) as connection:
+            greet(site, door, connection)
+
+    receipts = visit_each([door for door in doors if not door.fleet], ask)
+    return receipts + through_fleet("survey", site, [door for door in doors if door.fleet])
+
+
+def lacks_denials(site: Site, door: Door) -> bool:
+    lockdown = site.lockdown
+    ordered = bool(lockdown and lockdown.on and lockdown.serial > door.denied)
+    return ordered or bool(site.db.one("SELECT 1 FROM denials WHERE serial > ? LIMIT 1", door.denied))
+
+
+def lacks(site: Site, door: Door) -> list[str]:
+    """What the door has not confirmed. Denials that reached it unsigned need no update after them."""
+    granting = "SELECT 1 FROM people WHERE serial > 0 AND serial > ? LIMIT 1"
+    lifted = site.lockdown.serial if site.lockdown and not site.lockdown.on else 0
+    settings = max(site.db.changed_at("rules"), site.db.changed_at("activation"), lifted, 1)
+    wanting = {
+        "denials": lacks_denials(site, door),
+        "keys": door.key_versions != site.keyring.versions,
+        "roster": door.serial < settings or bool(site.db.one(granting, door.serial)),
+    }
+    return [what for what, wanted in wanting.items() if wanted]
 
 
 def visit_each(doors: Sequence[Door], errand: Callable[[Door], object]) -> list[Receipt]:
@@ -103,10 +133,13 @@ def _sign(site: Site, door: Door, connection: DoorConnection, whole: bool) -> No
             "its roster came from a newer copy of the site: use that copy, "
             "or overrule it with 'digitgate site push --whole'"
         )
+    if site.keyring.newest in door.key_versions and (whole or door.serial != site.serial):
+        _update(site, door, connection, whole)
     if door.key_versions != site.keyring.versions:
-        raise DigitgateError("it lacks the site's current keys: run 'digitgate site push'")
-    if door.serial == site.serial and not whole:
-        return
+        raise DigitgateError("it does not hold the site's current keys")
+
+
+def _update(site: Site, door: Door, connection: DoorConnection, whole: bool) -> None:
     update = site.update_since(0 if whole else door.serial)
     try:
         connection.tell(Apply(seal_update(update, site.unlock())), LOADING)
@@ -117,11 +150,14 @@ def _sign(site: Site, door: Door, connection: DoorConnection, whole: bool) -> No
     hear(site, door.name, connection.ask(Status(), DoorStatus))
 
 
-def _through_fleet(site: Site, doors: list[Door], whole: bool) -> list[Receipt]:
+def through_fleet(errand: str, site: Site, doors: list[Door], *options: object) -> list[Receipt]:
+    """The fleet is built on the site, and needs an extra, so it is looked up only when a door belongs to it."""
     if not doors:
         return []
     try:
-        receipts: list[Receipt] = import_module("digitgate_admin.fleet.delivery").deliver(site, doors, whole)
+        receipts: list[Receipt] = getattr(import_module("digitgate_admin.fleet.delivery"), errand)(
+            site, doors, *options
+        )
     except ModuleNotFoundError:
         return [Receipt(door.name, "this machine lacks digitgate's 'fleet' extra") for door in doors]
     except DigitgateError as error:

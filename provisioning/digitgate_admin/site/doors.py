@@ -1,11 +1,13 @@
 """The site's doors: how each is reached, and what it has confirmed."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from digitgate.audit import printable
+from digitgate.config import DOOR_NAME
 from digitgate.errors import DigitgateError
 from digitgate.formats import pack, unpack
 from digitgate_admin.site.database import Database
@@ -55,3 +57,15 @@ class Doors:
 
     def remove(self, name: str) -> None:
         self._db.rows("DELETE FROM doors WHERE name = ?", name)
+
+
+def parse_door_name(text: str) -> str:
+    if not re.match(DOOR_NAME, name := text.strip().lower()):
+        raise DigitgateError(f"{text[:100]!r} is no door's name: use the `name` in its config, such as front")
+    return name
+
+
+def parse_destination(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_\[][A-Za-z0-9_.@:/%\[\]-]{0,300}", destination := text.strip()):
+        raise DigitgateError(f"{text[:100]!r} is not like HOST, USER@HOST or ssh://USER@HOST:PORT")
+    return destination

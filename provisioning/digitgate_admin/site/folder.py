@@ -3,6 +3,7 @@
 import fcntl
 import grp
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -33,13 +34,16 @@ def prepare_folder(folder: Path) -> None:
     """Make the folder, or close an empty one to outsiders. One that is setgid stays shared with its group."""
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        ours = (DATABASE, EVENTS, BACKUPS, "lost+found", ".")
+        ours = (DATABASE, EVENTS, BACKUPS, "fleet", "lost+found", ".")
         if not has_site(folder) and not all(entry.name.startswith(ours) for entry in folder.iterdir()):
             raise DigitgateError(f"{folder} holds other files: give the site a folder of its own with --site")
         mode = stat.S_IMODE(folder.stat().st_mode)
         wanted = 0o2770 if mode & stat.S_ISGID or _give_to_admins(folder) else 0o700
         if mode != wanted:
             folder.chmod(wanted)
+        with suppress(FileExistsError):
+            (folder / BACKUPS).mkdir(wanted)
+            (folder / BACKUPS).chmod(wanted)
     except OSError as error:
         advice = "use sudo, or name a folder of your own with --site"
         raise DigitgateError(f"cannot keep a site in {folder} ({error.strerror}): {advice}") from error
@@ -52,6 +56,8 @@ def sole_use(folder: Path) -> Iterator[None]:
         handle = os.open(folder, os.O_RDONLY)
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for draft in folder.glob(f".{DATABASE}.*"):  # of a command that was killed; it may hold names
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
             yield
         finally:
             os.close(handle)

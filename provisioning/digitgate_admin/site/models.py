@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from digitgate.errors import DigitgateError
 from digitgate.update import Activation, fingerprint
 from digitgate_admin.site.database import Database
 
@@ -42,11 +43,16 @@ class Models:
 
     def load(self, name: str | None = None) -> "Model":
         """The model that an activation names so; by default, the active one."""
+        from digitgate.biometrics.method import BUILT_IN
         from digitgate.biometrics.model import Model
 
         name = name or self.activation.active
         file = self.file(name)
-        return Model.from_bytes(file, f"the site's model {name[:12]}") if file else Model.load(name)
+        if name in BUILT_IN:
+            return Model.load(name)
+        if file is None or fingerprint(file) != name:
+            raise DigitgateError(f"the site's copy of the model {name[:12]} is missing or altered: install it again")
+        return Model.from_bytes(file, f"the site's model {name[:12]}")
 
     def files_named_after(self, serial: int) -> tuple[bytes, ...]:
         query = "SELECT file FROM models WHERE fingerprint = ? AND serial > ?"

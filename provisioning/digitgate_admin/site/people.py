@@ -38,21 +38,27 @@ class People:
         raise DigitgateError(f"{person.label} was erased meanwhile")
 
     def search(self, text: str) -> list[Person]:
-        return self._select("instr(folded, ?) OR ? IN (id, staff_id)", folded(printable(text)), printable(text))
+        text = _storable(text)
+        return self._select("instr(folded, ?) OR ? IN (id, staff_id)", folded(text), text)
+
+    def named(self, name: str) -> list[Person]:
+        return self._select("folded = ?", folded(name))
 
     def find(self, who: str) -> Person:
         """By id, staff id or whole name. Part of a name is never enough: it could be someone else's."""
-        who = printable(who.strip())
-        found = self._select("id = ? OR staff_id = ? OR folded = ?", who.lower(), who, folded(who))
+        who = _storable(who)
+        found = self._select(
+            "id = ? OR staff_id IN (?, ?) OR folded = ?", who.lower(), who, who.lstrip("0"), folded(who)
+        )
         if len(found) == 1:
             return found[0]
         if found:
-            raise DigitgateError(f"'{who}' is {len(found)} people; give the id of one: {labels(found)}")
+            raise DigitgateError(f"'{printable(who)}' is {len(found)} people; give the id of one: {labels(found)}")
         if self._db.one("SELECT erased FROM denials WHERE id = ?", who.lower()):
             raise DigitgateError(f"{who} was erased; 'digitgate site push' tells any door that does not know yet")
         close = self.search(who) if who else []
         hint = f"did you mean {labels(close)}?" if close else "see 'digitgate people list'"
-        raise DigitgateError(f"nobody has the name or id '{who}': {hint}")
+        raise DigitgateError(f"nobody has the name or id '{printable(who)}': {hint}")
 
     def sharing(self, person: Person) -> list[Person]:
         """Others with this person's staff id, badge or panel number."""
@@ -74,8 +80,8 @@ class People:
 
         with self._db.transaction():
             self._db.many(
-                "INSERT OR REPLACE INTO people VALUES"
-                " (?1, max(?2, coalesce((SELECT serial FROM people WHERE id = ?1), 0)), ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9)",
+                "INSERT OR REPLACE INTO people VALUES (?1, max(?2, coalesce((SELECT serial FROM people WHERE id = ?1),"
+                " 0)), ?3, ?4, ?5, ?6, ?7, ?8, NULL, ?9)",
                 [row(person) for person in people],
             )
 
@@ -138,6 +144,10 @@ class People:
 def labels(people: Sequence[Person]) -> str:
     more = f" and {len(people) - _SHOWN:,} more" if len(people) > _SHOWN else ""
     return ", ".join(person.label for person in people[:_SHOWN]) + more
+
+
+def _storable(typed: str) -> str:
+    return typed.strip().encode(errors="backslashreplace").decode()
 
 
 def _person(packed: bytes) -> Person:

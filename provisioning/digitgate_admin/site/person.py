@@ -38,7 +38,6 @@ class Person(Struct, frozen=True, omit_defaults=True, gc=False):
     in_store: bool = False
     key_version: int = 0  # of the card
     last_issue: int = 0  # the highest that was ever offered to a card, read back or not
-    scan_folders: tuple[str, ...] = ()  # where their scans were saved for calibration
     denial: Denial | None = None  # filled in on reading; change it through `People.deny`
 
     @classmethod

@@ -45,7 +45,7 @@ def reach(door: Door) -> Iterator[DoorConnection]:
         try:
             with theirs:
                 command = ssh_command(door.ssh, "digitgate", "door", "relay")
-                ssh = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE)
+                ssh = subprocess.Popen(command, stdin=theirs.fileno(), stdout=theirs.fileno(), stderr=subprocess.PIPE)
         except OSError as error:
             raise DoorUnreachable(f"cannot run ssh ({error.strerror}): install openssh-client") from error
         with ssh:

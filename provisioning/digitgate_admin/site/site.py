@@ -21,7 +21,7 @@ from digitgate.formats import pack, unpack
 from digitgate.runtime.clock import Clock
 from digitgate.update import Lockdown, Update
 from digitgate.vault import SiteKeys
-from digitgate_admin.site.database import Database, SiteError
+from digitgate_admin.site.database import Database, SiteDamaged, SiteError
 from digitgate_admin.site.doors import Doors
 from digitgate_admin.site.folder import (
     DATABASE,
@@ -47,6 +47,7 @@ class Site:
         self.folder, self.user, self.clock = folder, acting_user(), Clock()
         self.db = Database(folder / DATABASE)
         self.people, self.doors, self.models = People(self.db), Doors(self.db), Models(self.db)
+        self.unsettled: list[str] = []
         self._passphrase = passphrase
         self._unlocked: SiteKeys | None = None
 
@@ -72,7 +73,7 @@ class Site:
     def keyring(self) -> Keyring:
         if keyring := self.db.get("keyring", Keyring, None):
             return keyring
-        raise SiteError(f"{self.db.path} has lost its keys: see 'digitgate site restore --help'")
+        raise SiteDamaged(self.db.path, "it has no keys")
 
     def unlock(self) -> SiteKeys:
         """Call it before `change`, so that no prompt holds up another technician or leaves half a change."""
@@ -101,11 +102,21 @@ class Site:
         self.db.rows("INSERT INTO unlogged VALUES (?)", pack(LoggedEvent.stamp(report, "", self.clock.trusted)))
 
     def settle(self) -> None:
-        """Finish what follows a change. If this is cut short, the next command does it."""
+        """Finish what follows a change. Nothing here may stop a revocation: what fails, the next command does."""
+        self.unsettled = []
+        for step, outcome in ((self._scrub, "erased data may remain"), (self._flush, "the audit trail is behind")):
+            try:
+                step()
+            except DigitgateError as error:
+                self.unsettled.append(f"{outcome} until this is mended: {error}")
+
+    def _scrub(self) -> None:
         if erasure := self.db.changed_at("remnants"):
             # secure_delete misses the copies of a row that page splits left behind.
             self.db.rows("VACUUM")
             self.db.rows("DELETE FROM settings WHERE name = 'remnants' AND serial = ?", erasure)
+
+    def _flush(self) -> None:
         if self.db.one("SELECT 1 FROM unlogged"):
             with self.db.transaction():
                 rows = self.db.rows("SELECT event FROM unlogged ORDER BY rowid")
@@ -129,6 +140,11 @@ class Site:
     def floor(self) -> int:
         """The serial of the last restore. A door that is before it may have had changes that the site has lost."""
         return self.db.get("floor", int, 0)
+
+    @property
+    def number_floor(self) -> int:
+        """Issue and term numbers up to this may have been given out in a history that a restore lost."""
+        return self.db.get("number floor", int, 0)
 
     @property
     def rules(self) -> Rules:

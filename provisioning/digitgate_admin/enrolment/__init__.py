@@ -1,0 +1,1 @@
+"""Giving a person a way in: consent, scans, the card, and a test entry."""
