@@ -20,6 +20,7 @@ from digitgate.vault import DoorKeys
 
 TICK = 1.0  # seconds
 JUNK_PAUSE = 0.02  # after each message that proves nothing: at most 50 of them are read in a second
+STARTING_PAUSE = 0.1
 CLOSING_TIME = 2.0
 
 
@@ -83,9 +84,11 @@ class FleetLink:
         connection, now = self._connection, time.monotonic()
         due = now >= self._next_report or self._session != connection.sessions
         if (due or (self._has_events and self._channel.answered)) and connection.is_up and not connection.is_congested:
-            self._session, self._next_report = connection.sessions, now + self._settings.heartbeat
-            self._has_events = False
-            connection.send(topic(self._identity, "door"), self._channel.seal(self._follower.report()))
+            self._session, self._has_events, self._next_report = connection.sessions, False, now + STARTING_PAUSE
+            report = self._follower.report()
+            if report.status.serial or report.status.ready:  # else it may just not have read its store yet
+                self._next_report = now + self._settings.heartbeat
+                connection.send(topic(self._identity, "door"), self._channel.seal(report))
 
     def _listen(self) -> None:
         can_report = self._connection.is_up and not self._connection.is_congested

@@ -1,14 +1,14 @@
 """The `[fleet]` section of a door's config. Times are in seconds."""
 
 import re
-from contextlib import suppress
-from ipaddress import ip_address
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 DEFAULT_PORT = 8883
 Port = Annotated[int, Meta(ge=1, le=65535)]
+_NAME = r"(?=.{1,253}\Z)([\w-]{1,63}\.)*[\w-]{1,63}\.?"  # or an IPv4 address
+_IPV6 = r"([0-9a-fA-F]{0,4}:){2,7}[0-9a-fA-F.]{0,15}(%[\w.-]{1,15})?"
 
 
 class FleetSettings(Struct, frozen=True):
@@ -24,8 +24,5 @@ class FleetSettings(Struct, frozen=True):
 
 
 def check_broker(host: str) -> None:
-    with suppress(ValueError):
-        ip_address(host)
-        return
-    if not re.fullmatch(r"(?=.{1,253}\Z)([\w-]{1,63}\.)*[\w-]{1,63}\.?", host, re.ASCII):
+    if not re.fullmatch(f"{_NAME}|{_IPV6}", host, re.ASCII):
         raise ValueError(f"broker {host!r} is not a host name or an address: give it with no mqtts:// and no port")

@@ -1,0 +1,176 @@
+import os
+
+from digitgate.access.reports import Outcome
+from digitgate.access.roster import Denial
+from digitgate.access.schedule import Rules
+from digitgate.runtime.fleet import messages
+from digitgate.store import StoreError
+from digitgate.update import open_update
+from digitgate_admin.fleet import outbox
+from digitgate_admin.site import Person
+from digitgate_admin.site.denying import erase, revoke
+from tests.fleet.rig import events_of
+from tests.testbed.waiting import wait_for
+
+
+def kept_updates(rig):
+    keys = rig.site.unlock().for_door("any")
+    return [open_update(path.read_bytes(), keys) for path in (rig.site.folder / "fleet").glob("*.update")]
+
+
+def rotate(site):
+    site.db.put("keyring", site.keyring.raised(site.keyring.newest + 1, 1))
+
+
+def test_one_change_sends_a_small_update(rig):
+    with rig.site.change():
+        rig.site.people.put(*(Person.new("Holder").with_holder(issue=1) for _ in range(1000)))
+    door = rig.door("front")
+    person = rig.add_person()
+    assert rig.problems(rig.site) == {}
+    assert door.store.standing(person.id).holder == person.holder
+    whole, change = door.update_sizes
+    assert whole > 30_000
+    assert change < 300
+
+
+def test_an_update_larger_than_a_message_arrives_whole(rig):
+    door = rig.door("front")
+    template = os.urandom(3 * messages.MESSAGE_LIMIT)
+    person = rig.add_person([template])
+    assert rig.problems(rig.site) == {}
+    assert door.store.templates(person.id) == (template,)
+
+
+def test_revoking_and_locking_down_need_no_passphrase_but_lifting_does(rig, impatient):
+    person = rig.add_person()
+    door = rig.door("front")
+    with rig.locked.change():
+        revoke(rig.locked, person)
+        rig.locked.set_lockdown(True)
+    assert rig.problems(rig.locked) == {}
+    assert door.store.standing(person.id).revoked
+    assert door.lockdown
+    with rig.locked.change():
+        rig.locked.set_lockdown(False)
+    rig.problems(rig.locked)
+    assert door.lockdown
+    assert rig.problems(rig.site) == {}
+    assert not door.lockdown
+
+
+def test_more_denials_than_fit_in_a_message_all_arrive(rig):
+    door = rig.door("front")
+    denials = [Denial(f"{n:016x}", erased=True) for n in range(2 * messages.DENIALS_AT_ONCE + 1)]
+    rig.locked.people.deny(denials)
+    assert rig.problems(rig.locked) == {}
+    assert door.denials() == denials
+
+
+def test_a_door_that_was_off_catches_up_in_one_step_without_the_passphrase(rig, impatient):
+    lost = rig.add_person()
+    door = rig.door("front")
+    door.stop()
+    people = []
+    for _ in range(12):
+        people.append(rig.add_person())
+        assert "front" in impatient(rig, rig.site)
+    with rig.locked.change():
+        revoke(rig.locked, lost)
+    assert "not answered" in impatient(rig, rig.locked)["front"]
+    assert rig.health("front")["revocations_pending"] == 1
+    assert len(kept_updates(rig)) <= outbox.RECENT_BASES + 2
+    rig.stop_collector()
+    rig.start_collector()
+    door.start()
+    wait_for(lambda: not rig.health("front")["problems"])
+    assert all(door.store.standing(person.id) for person in people)
+    assert door.store.standing(lost.id).revoked
+    assert len(door.update_sizes) == 2
+
+
+def test_a_door_that_loses_its_store_gets_the_roster_and_every_later_denial_again(rig):
+    kept, lost = rig.add_person(), rig.add_person()
+    door = rig.door("front")
+    with rig.locked.change():
+        revoke(rig.locked, lost)
+    assert rig.problems(rig.locked) == {}
+    (door.folder / "store.db").unlink()
+    wait_for(lambda: door.store.standing(kept.id))
+    assert door.store.standing(lost.id).revoked
+
+
+def test_an_erasure_reaches_every_door_and_leaves_no_template_in_a_kept_update(rig, impatient):
+    front, back = rig.door("front"), rig.door("back")
+    person = rig.add_person([b"template"])
+    assert rig.problems(rig.site) == {}
+    assert any(enrolment.templates for update in kept_updates(rig) for enrolment in update.enrolments)
+    back.stop()
+    with rig.locked.change():
+        erase(rig.locked, [person.id], "asked")
+    impatient(rig, rig.locked)
+    assert not any(enrolment.templates for update in kept_updates(rig) for enrolment in update.enrolments)
+    back.start()
+    wait_for(lambda: front.store.templates(person.id) == back.store.templates(person.id) == ())
+
+
+def test_the_collector_passes_on_an_erasure_that_no_command_delivered(rig):
+    person = rig.add_person([b"template"])
+    door = rig.door("front")
+    with rig.locked.change():
+        erase(rig.locked, [person.id], "by the retention limit")
+    wait_for(lambda: door.store.standing(person.id) is None)
+    assert kept_updates(rig) == []
+
+
+def test_commands_reach_doors_with_no_collector_running(rig):
+    door = rig.door("front", heartbeat=600)
+    rig.stop_collector()
+    with rig.site.change():
+        rig.site.set_rules(Rules("Europe/Paris"))
+    assert rig.problems(rig.site) == {}
+    assert door.store.head().rules.time_zone == "Europe/Paris"
+    assert "no collector is running" in rig.run("fleet", "status", status=1).stderr
+
+
+def test_a_door_with_old_keys_is_named_and_still_takes_revocations(rig):
+    person = rig.add_person()
+    door = rig.door("front", heartbeat=0.1)
+    rotate(rig.site)
+    rig.add_person()
+    assert "lacks the site's current keys" in rig.problems(rig.site)["front"]
+    wait_for(lambda: events_of(door, Outcome.REFUSED))
+    with rig.locked.change():
+        revoke(rig.locked, person)
+    assert rig.problems(rig.locked) == {}
+    door.stop()
+    door.keys = rig.site.unlock().for_door("front")
+    door.start()
+    wait_for(lambda: not rig.health("front")["problems"])
+    assert len(events_of(door, Outcome.REFUSED)) == 1
+
+
+def test_a_denial_that_the_door_cannot_save_is_not_confirmed_until_it_can(rig, monkeypatch):
+    person = rig.add_person()
+    door = rig.door("front", heartbeat=0.1)
+    attempts = []
+
+    def full_disk():
+        attempts.append(True)
+        raise StoreError("the disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(door.store, "save_denials", full_disk)
+        with rig.locked.change():
+            revoke(rig.locked, person)
+        assert rig.problems(rig.locked) == {"front": "it answered: the disk is full"}
+        wait_for(lambda: len(attempts) > 1)
+    wait_for(lambda: not rig.health("front")["revocations_pending"])
+    assert len(events_of(door, Outcome.REFUSED)) == 1
+
+
+def test_the_whole_roster_can_be_sent_again(rig):
+    rig.add_person()
+    door = rig.door("front")
+    assert rig.problems(rig.site, whole=True) == {}
+    assert len(door.update_sizes) == 2
