@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 demo: .venv/.base
 	$(BIN)/digitgate demo
 
-test: check
+test: check testbed
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 check: .venv/.all
@@ -17,7 +17,7 @@ check: .venv/.all
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.all
+bench: .venv/.all testbed
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m digitgate_lab.bench $(ONLY)
 
 install:

@@ -7,9 +7,12 @@ from pathlib import Path
 
 import psutil
 
+from digitgate.access.reports import Outcome
+from digitgate.biometrics.arrays import Grey
+from digitgate.errors import DigitgateError
 from digitgate.runtime.protocol import Apply
 from digitgate_sim.door import Table, VirtualDoor
-from digitgate_sim.site import PracticeSite
+from digitgate_sim.site import Member, PracticeSite
 
 
 @contextmanager
@@ -29,5 +32,11 @@ def megabytes(door: VirtualDoor) -> float:
     return float(sum(process.memory_full_info().pss for process in processes(door))) / 1e6
 
 
-def last_release(door: VirtualDoor) -> float:
+def timed_entry(door: VirtualDoor, holder: Member, scan: Grey) -> float:
+    """When the relay closed."""
+    assert holder.card
+    event = door.enter(holder.card, scan)
+    if event.outcome is not Outcome.GRANTED:
+        raise DigitgateError(f"the holder did not get in: {event.sentence}")
+    door.until(lambda: door.is_locked)
     return max(moment for moment, released in door.releases if released)

@@ -26,6 +26,7 @@ DOOR_NAME = r"\A[a-z0-9][a-z0-9-]{0,39}\Z"
 AbsolutePath = Annotated[str, Meta(pattern=r"\A/[^\x00]*\Z")]
 PATTERN_ADVICE = {
     "name": "use up to 40 lower-case letters, digits and hyphens",
+    "scanner.backend": "give the lower-case word before the colon in `scanimage -L`",
     "paths.": "give a full path, starting with /",
 }
 

@@ -4,17 +4,13 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
-from digitgate.access.reports import Outcome
 from digitgate.access.settings import Timing
-from digitgate.biometrics.arrays import Grey
-from digitgate.errors import DigitgateError
 from digitgate_lab.bench.figure import Figure
-from digitgate_lab.practice import last_release, megabytes, practice_door
-from digitgate_sim.door import VirtualDoor
+from digitgate_lab.practice import megabytes, practice_door, timed_entry
 from digitgate_sim.hands import draw_hand
 from digitgate_sim.reader import EXCHANGE
 from digitgate_sim.scanner import CARRIAGE
-from digitgate_sim.site import Member, PracticeSite
+from digitgate_sim.site import PracticeSite
 
 ENTRIES = 15
 
@@ -26,7 +22,7 @@ def measure() -> Iterator[Figure]:
         door.glass.carriage = 0.15  # as at a real door, the card has been read by the time that the scan ends
         for dpi, goal in ((150, 20), (300, 20), (600, 100)):
             scans = [draw_hand(1, placement, dpi) for placement in range(2, 7)]
-            waits = [_enter(door, holder, scans[n % len(scans)]) - door.glass.scan_ended for n in range(ENTRIES)]
+            waits = [timed_entry(door, holder, scans[n % len(scans)]) - door.glass.scan_ended for n in range(ENTRIES)]
             yield Figure(f"end of a {dpi} dpi scan to the relay, median", 1000 * median(waits), "ms", at_most=goal)
             yield Figure(f"end of a {dpi} dpi scan to the relay, worst", 1000 * max(waits), "ms", at_most=100)
         yield Figure("daemon and children (PSS)", megabytes(door), "MB", at_most=200)
@@ -37,18 +33,8 @@ def measure() -> Iterator[Figure]:
         scan, waits = draw_hand(1, 2, 300), []
         for _ in range(3):
             touched = time.monotonic()
-            waits.append(_enter(door, holder, scan) - touched)
+            waits.append(timed_entry(door, holder, scan) - touched)
         excess = 100 * (median(waits) / (settle + CARRIAGE) - 1)
         yield Figure(
             f"touch to relay, beyond {settle:g} s of settling and a {CARRIAGE:g} s scan", excess, "%", at_most=5
         )
-
-
-def _enter(door: VirtualDoor, holder: Member, scan: Grey) -> float:
-    """When the relay closed."""
-    assert holder.card
-    event = door.enter(holder.card, scan)
-    if event.outcome is not Outcome.GRANTED:
-        raise DigitgateError(f"the holder did not get in: {event.sentence}")
-    door.until(lambda: door.is_locked)
-    return last_release(door)
