@@ -149,3 +149,11 @@ def test_it_asks_for_grey_for_the_window_alone_and_for_the_lowest_resolution_tha
 )
 def test_the_resolution_fits_any_kind_of_constraint(offered, chosen):
     assert at_least(150, offered) == chosen
+
+
+def test_a_spare_page_of_an_earlier_job_is_never_taken_for_a_new_scan(use):
+    with use(SaneScanner(IMAGE.shape)) as glass, ScannerProcess(glass.settings) as scanner:
+        glass.pages_per_job = 3
+        for image in (IMAGE, ~IMAGE, IMAGE):
+            glass.lay(image)
+            assert np.array_equal(scanner.scan()[1:], image[1:])

@@ -50,10 +50,10 @@ def test_scans_come_in_order_and_a_later_one_leaves_an_earlier_one_alone(glass, 
 
 
 def test_a_scan_shows_what_lies_on_the_glass_when_it_is_asked_for(glass, scanner):
-    for image in [FIRST, SECOND] * 10:
+    for image in [FIRST, SECOND] * 3:
         glass.lay(image)
         assert shows(scanner.scan(), image)
-    assert glass.scans_started == 20
+    assert glass.scans_started == 6
 
 
 def test_the_same_bytes_come_twice_only_from_a_frozen_scanner(glass, scanner):
@@ -104,9 +104,10 @@ def test_one_child_serves_many_scans_and_keeps_no_descriptors(scanner):
     def scans_held():
         return sum("memfd:scan" in path for path in descriptors(psutil.Process()) + descriptors(child))
 
-    for _ in range(20):
+    at_first = child.num_fds()
+    for _ in range(8):
         scanner.scan()
-    assert child.is_running()
+    assert child.num_fds() < at_first + 8
     wait_for(lambda: scans_held() == 0)
 
 

@@ -39,7 +39,8 @@ class SaneScanner(Glass):
     def __init__(self, shape=(945, 886), resolutions=(75, DPI, 300, 600), names=("Door",), carriage=0.0):
         super().__init__()
         self.shape, self.resolutions, self.carriage = shape, resolutions, carriage
-        self.fault, self.job, self.has_page = None, {}, False
+        self.fault, self.job, self.jobs = None, {}, 0
+        self.pages_per_job, self.pages_left = 1, 0  # some scanners never say that a job has ended
         self._temporary = tempfile.TemporaryDirectory(prefix="sane-")
         self.folder = Path(self._temporary.name)
         devices = "".join(f'"{name}" = unix://escl/eSCL\n' for name in names)
@@ -112,8 +113,8 @@ class Escl(BaseHTTPRequestHandler):
             self._send(200, self.scanner.capabilities().encode())
         elif self.path.endswith("ScannerStatus"):
             self._send(200, STATUS.encode())
-        elif self.scanner.has_page:  # airscan asks for pages until there are no more
-            self.scanner.has_page = False
+        elif self.scanner.pages_left and f"/{self.scanner.jobs}/" in self.path:
+            self.scanner.pages_left -= 1
             self._send(200, self.scanner.page(), {"Content-Type": "image/png"})
         else:
             self._send(404)
@@ -121,8 +122,10 @@ class Escl(BaseHTTPRequestHandler):
     def do_POST(self):
         ticket = ElementTree.fromstring(self.rfile.read(int(self.headers["Content-Length"])))
         self.scanner.job = {element.tag.partition("}")[2]: element.text for element in ticket.iter()}
-        self.scanner.has_page = True
-        self._send(500 if self.scanner.fault is Fault.JAM else 201, headers={"Location": "/eSCL/ScanJobs/1"})
+        self.scanner.jobs += 1
+        self.scanner.pages_left = self.scanner.pages_per_job
+        location = {"Location": f"/eSCL/ScanJobs/{self.scanner.jobs}"}
+        self._send(500 if self.scanner.fault is Fault.JAM else 201, headers=location)
 
     def do_DELETE(self):
         self._send(200)

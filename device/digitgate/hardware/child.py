@@ -29,7 +29,7 @@ def driver_command(module: str) -> list[str]:
 
 
 class Child:
-    """One run of a driver, which has a socket as its standard input."""
+    """One run of a driver, with a socket for its standard input and a lifeline in the place of its output."""
 
     def __init__(self, command: Sequence[str], device: str) -> None:
         self._device = device
@@ -41,8 +41,7 @@ class Child:
             self._process = subprocess.Popen(
                 command,
                 stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                pass_fds=[their_lifeline],
+                stdout=their_lifeline,
                 start_new_session=True,
                 env={name: value for name, value in os.environ.items() if not name.startswith(WITHHELD)},
             )

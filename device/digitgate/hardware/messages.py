@@ -93,11 +93,13 @@ def share(pixels: bytes | bytearray | memoryview) -> int:
     return memfd
 
 
-def serve(parent: socket.socket, answer: Callable[[Request], object]) -> None:
+def serve(
+    parent: socket.socket, answer: Callable[[Request], object], until: Callable[[], bool] = lambda: False
+) -> None:
     """Answer requests until the parent hangs up."""
     decoder = msgpack.Decoder(Request)
     with suppress(ConnectionError):
-        while request := parent.recv(LARGEST_MESSAGE):
+        while not until() and (request := parent.recv(LARGEST_MESSAGE)):
             try:
                 value = answer(decoder.decode(request))
             except DigitgateError as error:
