@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +56,8 @@ def parse_labels(text: str) -> list[Label]:
             if column in header and not named.get(column):
                 raise ValueError(f"line {line} has no {column}: fill it in, or delete the line")
         file = named["file"].replace("\\", "/").removeprefix("./")
-        labels.append(Label(line, file, named["subject"], named.get("visit", ONLY_VISIT)))
+        visit = re.sub(r"^0*([0-9]+)([.,]0+)?$", r"\1", named.get("visit", ONLY_VISIT))  # 01 and 1.0 are visit 1
+        labels.append(Label(line, file, named["subject"], visit))
     return labels
 
 

@@ -6,6 +6,7 @@ from digitgate.biometrics.manifest import Evidence
 from digitgate_lab.rates import Rate
 
 TOO_MANY_REJECTS = 20  # percent
+HIGHEST_SCORE = 1  # of pca, mdf and rd-lda
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,9 @@ class Summary:
         rejected = [f"Holders absent from training and enrolled from one scan are rejected at {self.false_rejects}."]
         if self.false_rejects.percent is None:
             return ["Nobody absent from training has a second scan, so false rejects were not measured."]
-        if self.false_rejects.percent > TOO_MANY_REJECTS:
+        if self.people_trained and self.threshold > HIGHEST_SCORE:
+            rejected.append("No scan can reach this threshold, so the model admits nobody: calibrate on more people.")
+        elif self.false_rejects.percent > TOO_MANY_REJECTS:
             better = "more people, or the built-in model," if self.people_trained else "better scans"
             rejected.append(f"That is too many for a door: {better} will lower it.")
         return rejected

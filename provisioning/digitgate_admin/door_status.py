@@ -14,7 +14,7 @@ def describe(state: DoorStatus) -> str:
         ("Roster", f"{state.holders:,} on it, version {state.serial}" if state.serial else "none yet"),
         ("Model", short_name(state.model)),
         ("Keys", keys),
-        ("Clock", "trusted" if state.clock_trusted else "NOT TRUSTED: access that depends on time is refused"),
+        ("Clock", "trusted" if state.clock_trusted else "NOT TRUSTED"),
         *(("Alarm", alarm) for alarm in state.alarms),
         *(("Fault", f"{part}: {cause}") for part, cause in state.faults.items()),
         *(("Warning", f"{part}: {cause}") for part, cause in state.warnings.items()),

@@ -94,7 +94,7 @@ def write(path: Path, text: str) -> None:
     """Only a config that the daemon would take."""
     try:
         with replacing(path, 0o644) as draft:
-            draft.write_text(text)
+            draft.write_text(text, "utf-8")
             try:
                 load_config(draft)
             except ConfigError as error:

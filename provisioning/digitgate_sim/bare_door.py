@@ -25,6 +25,7 @@ class BareDoor:
         self.folder, self.name, self.keys, self.settings = folder, name, keys, settings
         self.store, self.log = Store(folder / "store.db", keys.store), EventLog(folder / "events.db")
         self.lockdown = self.out_of_contact = False
+        self._last_order = 0
         self.update_sizes: list[int] = []
         self.changed_at = 0.0  # when an update or a denial was last on disk, on the monotonic clock
         self.link: FleetLink | None = None
@@ -41,7 +42,8 @@ class BareDoor:
     def apply(self, sealed: bytes) -> None:
         update = open_update(sealed, self.keys)
         self.store.apply(update)
-        self.lockdown = update.lockdown.on if update.lockdown else self.lockdown
+        if update.lockdown:
+            self.lock_down(update.lockdown.serial, update.lockdown.on)
         self.update_sizes.append(len(sealed))
         self._changed("roster")
 
@@ -50,8 +52,9 @@ class BareDoor:
         self.store.save_denials()
         self._changed("denials")
 
-    def lock_down(self, order: int) -> None:
-        self.lockdown = True
+    def lock_down(self, order: int, on: bool = True) -> None:
+        if order > self._last_order:
+            self._last_order, self.lockdown = order, on
 
     def status(self) -> DoorStatus:
         head = self.store.head()

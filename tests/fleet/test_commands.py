@@ -14,6 +14,7 @@ from digitgate_admin.fleet import broker
 from digitgate_admin.fleet.membership import fleet_of
 from digitgate_admin.site import Door
 from digitgate_admin.site.denying import revoke
+from digitgate_sim.bare_door import BareDoor
 from digitgate_sim.broker import LOOPBACK, free_port
 from tests.fleet.rig import events_of
 from tests.testbed.waiting import wait_for
@@ -46,7 +47,7 @@ def test_each_retired_door_is_cut_off_and_the_rest_carry_on(rig):
         stolen = rig.door(name)
         unloaded = rig.run("fleet", "retire", name, "--yes", status=1).stderr
         assert "has not read its new files" in unloaded
-        assert "digitgate site rotate" in unloaded
+        assert "digitgate site rotate --now" in unloaded
         rig.broker.reload()
         assert "refuses its certificate" in rig.run("fleet", "retire", name).stderr
         person = rig.add_person()
@@ -79,12 +80,25 @@ def test_joining_installs_the_certificate_over_ssh_and_reloads_this_machines_bro
     monkeypatch.setenv("PATH", str(rig.folder), prepend=":")
     monkeypatch.setattr(broker, "SYSTEM_FOLDER", rig.broker.folder)
     rig.site.doors.put(Door("front", ssh="front.invalid"))
-    section = rig.run("fleet", "join", "front").stdout
+    rig.run("fleet", "join", "front")
     assert (rig.folder / "asked").read_text().endswith("digitgate-credential fleet.pem\n")
     assert (rig.folder / "told").read_text() == "reload mosquitto\n"
     assert Credential.read(rig.folder / "installed").identity == rig.identity("front")
+
+
+def test_init_prints_the_section_that_a_door_needs(rig):
+    section = rig.run("fleet", "init", LOOPBACK, "--port", rig.port, "--listen", LOOPBACK).stdout
     (rig.folder / "door.toml").write_text(CONFIG + section)
     assert load_config(rig.folder / "door.toml").fleet == FleetSettings(LOOPBACK, rig.port)
+
+
+def test_a_door_that_starts_before_the_broker_knows_it_is_heard_soon(rig):
+    rig.site.doors.put(Door("front"))
+    rig.run("fleet", "join", "front", "-o", rig.folder / "fleet.pem")
+    with BareDoor(rig.folder, "front", rig.site.unlock().for_door("front"), FleetSettings(LOOPBACK, rig.port, 600)):
+        wait_for(lambda: "as front." in rig.broker.output.read_text())
+        rig.broker.reload()
+        wait_for(lambda: rig.health("front")["in_contact"])
 
 
 @pytest.mark.parametrize(

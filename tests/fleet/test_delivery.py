@@ -1,4 +1,5 @@
 import os
+import threading
 
 from digitgate.access.reports import Outcome
 from digitgate.access.roster import Denial
@@ -9,6 +10,7 @@ from digitgate.update import open_update
 from digitgate_admin.fleet import outbox
 from digitgate_admin.site import Person
 from digitgate_admin.site.denying import erase, revoke
+from digitgate_admin.site.hearing import hear
 from tests.fleet.rig import events_of
 from tests.testbed.waiting import wait_for
 
@@ -135,7 +137,7 @@ def test_commands_reach_doors_with_no_collector_running(rig):
 
 def test_a_door_with_old_keys_is_named_and_still_takes_revocations(rig):
     person = rig.add_person()
-    door = rig.door("front", heartbeat=0.1)
+    door = rig.door("front", heartbeat=5)
     rotate(rig.site)
     rig.add_person()
     assert "lacks the site's current keys" in rig.problems(rig.site)["front"]
@@ -145,8 +147,9 @@ def test_a_door_with_old_keys_is_named_and_still_takes_revocations(rig):
     assert rig.problems(rig.locked) == {}
     door.stop()
     door.keys = rig.site.unlock().for_door("front")
-    door.start()
-    wait_for(lambda: not rig.health("front")["problems"])
+    hear(rig.site, "front", door.status())  # as the command that installs keys does
+    threading.Timer(0.3, door.start).start()
+    assert rig.problems(rig.site) == {}
     assert len(events_of(door, Outcome.REFUSED)) == 1
 
 

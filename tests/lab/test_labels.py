@@ -22,7 +22,7 @@ def read(tmp_path, content):
         "\ufefffile,subject,visit\r\na\\1.png,Zoë,1\r\n.\\a\\2.png,Zoë,2",
         "sep=;\rFile;Subject;Visit;\ra/1.png;Zoë;1;\r;;;\ra/2.png;Zoë;2;\r",
         'Scans, March\n\nvisit\tfile\tsubject\tnote\n1\t"a/1.png"\tZoë\xa0\tring\n2\ta/2.png\t Zoe\u0308\n',
-        "file, subject, visit\na/1.png, Zoë, 1\nfile, subject, visit\na/2.png, Zoë, 2\n",
+        "file, subject, visit\na/1.png, Zoë, 01\nfile, subject, visit\na/2.png, Zoë, 2.0\n",
     ],
 )
 def test_labels_read_alike_however_they_were_saved(tmp_path, text):

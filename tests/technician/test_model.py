@@ -173,6 +173,8 @@ def test_collected_scans_are_private_labelled_and_on_record(run, site, door, tmp
     for visit in (0, 1):
         door.glass.lay(hand(1, 2 * visit), hand(1, 2 * visit + 1))
         run(f"model collect ../Ada {folder} --consent --scans 2")
+        labels = folder / "labels.csv"
+        labels.write_text(labels.read_text().replace(",", ";"), "utf-8-sig", newline="\r\n")  # as Excel would
     dataset = read_folder(folder)
     assert [(scan.subject, scan.visit) for scan in dataset.scans] == [(ada.id, visit) for visit in "1122"]
     assert not any(path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO) for path in (folder, *folder.rglob("*")))

@@ -13,8 +13,8 @@ from digitgate.runtime.fleet.settings import FleetSettings
 from digitgate_admin.fleet.outbox import Outbox
 from digitgate_admin.site import Person, Site
 from digitgate_admin.site.denying import revoke
-from digitgate_lab.bench.entry import _enter
 from digitgate_lab.bench.figure import Figure
+from digitgate_lab.practice import timed_entry
 from digitgate_lab.practice_fleet import PracticeFleet, deliver_to_all, until
 from digitgate_sim.bare_door import BareDoor
 from digitgate_sim.broker import LOOPBACK
@@ -106,12 +106,12 @@ def _large_roster() -> Iterator[Figure]:
         door = fleet.enter_context(VirtualDoor(folder, keys=site.unlock(), config=config))
         deliver_to_all(site)
         door.glass.carriage, scan = 0.15, draw_hand(1, 2, 300)
-        usual = [_enter(door, holder, scan) - door.glass.scan_ended for _ in range(10)]
+        usual = [timed_entry(door, holder, scan) - door.glass.scan_ended for _ in range(10)]
         _add_people(site, PEOPLE)
         Outbox(site).seal()
         started, during = time.monotonic(), []
         while door.status().holders <= PEOPLE or not during:
-            during.append(_enter(door, holder, scan) - door.glass.scan_ended)
+            during.append(timed_entry(door, holder, scan) - door.glass.scan_ended)
         yield Figure(f"roster of {PEOPLE:,} people, from sealed to loaded", time.monotonic() - started, "s")
         yield Figure("end of scan to relay before that, median", 1000 * median(usual), "ms")
         yield Figure(

@@ -60,7 +60,9 @@ def init(site: "Site", host: str, port: int, listen: str, broker_folder: Path) -
         set_broker(site, Broker(host, port, listen))
         write_broker_files(site, broker_folder)
     _tell_broker(broker_folder, "restart")
-    say("Next: 'sudo systemctl enable --now digitgate-fleet' here, and 'digitgate fleet join DOOR' for each door.")
+    say("Next, run 'sudo systemctl enable --now digitgate-fleet' here.")
+    say("For each door, add this to its /etc/digitgate/door.toml, and run 'digitgate fleet join DOOR':")
+    click.echo(f'[fleet]\nbroker = "{host}"\nport = {port}')
 
 
 @fleet.command()
@@ -76,16 +78,16 @@ def init(site: "Site", host: str, port: int, listen: str, broker_folder: Path) -
 def join(site: "Site", door: str, output: Path | None, broker_folder: Path) -> None:
     """Give a door its certificate, and send its changes through the broker.
 
-    Add the door with 'digitgate site door add' first. Joining again, as after replacing a door, retires the
-    certificate that it had.
+    First add the door with 'digitgate site door add', and put the broker in the [fleet] section of its config. Joining
+    again, as after replacing a door, retires the certificate that it had.
     """
     from digitgate.files import write_whole
     from digitgate_admin.fleet.broker import write_broker_files
-    from digitgate_admin.fleet.membership import admit, fleet_of, new_member
+    from digitgate_admin.fleet.membership import admit, new_member
     from digitgate_admin.fleet.outbox import Outbox
     from digitgate_admin.site.credentials import install
 
-    broker, known = fleet_of(site).broker, site.doors.find(door)
+    known = site.doors.find(door)
     member, pem = new_member(site, door)
     write_broker_files(site, broker_folder)  # a folder that cannot be written shows now, before the door is touched
     with uninterrupted():
@@ -103,8 +105,7 @@ def join(site: "Site", door: str, output: Path | None, broker_folder: Path) -> N
         Outbox(site).seal()
     if output:
         say(f"On the door, run 'sudo digitgate-credential fleet.pem < {cell(output.name)}'; then delete the file.")
-    say(f"Door {door} has joined. It needs this in /etc/digitgate/door.toml, and a restart if that is new:")
-    click.echo(f'[fleet]\nbroker = "{broker.host}"\nport = {broker.port}')
+    click.echo(f"Door {door} has joined: 'digitgate fleet status' shows when it has reported.")
 
 
 @fleet.command()
@@ -118,12 +119,15 @@ def retire(site: "Site", door: str, yes: bool, broker_folder: Path) -> None:
     The site stops hearing it and sending to it at once. Exits 1 until the running broker refuses its certificate too.
     """
     from digitgate_admin.fleet import broker, membership
+    from digitgate_admin.fleet.outbox import Outbox
 
     if door in membership.fleet_of(site).members:
         confirm(f"Retire door {door}? It will get no more changes.", yes)
     identity = membership.retire(site, door)
+    if not membership.fleet_of(site).members:
+        Outbox(site).seal()  # for no door, which empties it
     say(f"Door {door} is retired: the site no longer hears it, and sends it nothing.")
-    say("If it was stolen, its keys can read and copy cards. Replace them now: 'digitgate site rotate --stolen'.")
+    say("If it was stolen, its keys can read and copy cards. Replace them now: 'digitgate site rotate --now'.")
     broker.write_broker_files(site, broker_folder)
     _tell_broker(broker_folder, "reload")
     if not broker.has_cut_off(membership.fleet_of(site), identity):

@@ -153,7 +153,7 @@ class Collector:
         sightings = Sightings(doors, self.connection.trouble)
         if not sightings.supersedes(self._saved, self._started, waited):
             return
-        if unrecorded := [peer for peer in self._peers.values() if peer.confirmation(self._plan)]:
+        if unrecorded := [peer for peer in self._peers.values() if peer.unrecorded(self._plan)]:
             with self._site.change():
                 for peer in unrecorded:
                     if self._site.doors.get(peer.name):

@@ -40,12 +40,16 @@ def deliver(site: Site, doors: Sequence[Door], whole: bool = False) -> list[Rece
         if plan.denied(report) < denied:
             refusal = report.refused.get(name_of_denials(plan.denials_for(report)[1]))
             return f"it answered: {refusal}" if refusal else SLOW
-        if not serial or (plan.place(report) >= serial and not is_forced):
-            return "" if seen.listed == plan.floor else SLOW
+        if not serial:
+            return _listed(plan, seen)
         if plan.is_ahead(report):
             return "its roster came from a newer copy of the site: see 'digitgate site push --help'"
-        if plan.key_versions[0] not in report.status.key_versions:
+        if (door := plan.doors.get(report.status.name)) and door.key_versions != report.status.key_versions:
+            return SLOW  # it was given keys over SSH after this report, and is restarting
+        if plan.key_versions != report.status.key_versions:
             return "it lacks the site's current keys: run 'digitgate site push'"
+        if plan.place(report) >= serial and not is_forced:
+            return _listed(plan, seen)
         if waiting is None and plan.place(report) not in sealed_for:  # it stands elsewhere than was known
             sealed_for.add(plan.place(report))
             outbox.seal()
@@ -56,7 +60,7 @@ def deliver(site: Site, doors: Sequence[Door], whole: bool = False) -> list[Rece
 
 def survey(site: Site, doors: Sequence[Door]) -> list[Receipt]:
     """For a restore: learn what each door holds and denies, and send it nothing."""
-    return await_doors(site, doors, lambda plan, seen: "" if seen.listed == plan.floor else SLOW, listen_only=True)
+    return await_doors(site, doors, _listed, listen_only=True)
 
 
 def await_doors(site: Site, doors: Sequence[Door], check: Check, *, listen_only: bool = False) -> list[Receipt]:
@@ -80,6 +84,10 @@ def await_doors(site: Site, doors: Sequence[Door], check: Check, *, listen_only:
         Receipt(name, printable(_silence(name, plan, sightings) if lack == SLOW else lack))
         for name, lack in lacks.items()
     ]
+
+
+def _listed(plan: Plan, seen: Sighting) -> str:
+    return "" if seen.listed == plan.floor else SLOW
 
 
 def _silence(name: str, plan: Plan, sightings: Sightings) -> str:

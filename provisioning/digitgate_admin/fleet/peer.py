@@ -69,12 +69,13 @@ class Peer:
             part = outbox.part(kept, report.fetched if report.fetching == kept.name else 0)
         return FromSite(self.collected, self._is_collecting, denials, lockdown, denied_to, part, list_after)
 
-    def confirmation(self, plan: Plan) -> object:
+    def unrecorded(self, plan: Plan) -> object:
         """What the site's list of doors lacks about this one, or None."""
         if not (self.is_present and self.sighting):
             return None
         report = self.sighting.report
-        facts = report.status.serial, plan.denied(report), report.status.key_versions, self.sighting.heard // 3600
+        hour = self.sighting.heard // 3600
+        facts = plan.floor, report.status.serial, plan.denied(report), report.status.key_versions, hour
         return None if facts == self._recorded else facts
 
     def record(self, plan: Plan, listen_only: bool) -> None:
@@ -82,7 +83,7 @@ class Peer:
         hear(self._site, self.name, self.sighting.report.status)
         if not listen_only:
             self._site.doors.update(self.name, denied=plan.denied(self.sighting.report))
-        self._recorded = self.confirmation(plan)
+        self._recorded = self.unrecorded(plan)
 
     @property
     def _is_collecting(self) -> bool:

@@ -1,9 +1,12 @@
 """Consented scans for calibration: the only way that a scan reaches a disk."""
 
+import csv
 import fcntl
+import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 import cv2
@@ -17,7 +20,7 @@ from digitgate_admin.site.person import Consent, Person
 from digitgate_lab.labels import LIMIT, read_labels
 
 SETTING = "calibration scans"
-LABELS, HEADER = "labels.csv", b"file,subject,visit\n"
+LABELS = "labels.csv"
 STATEMENT = "Images of my fingers may be kept on disk, under my id, to calibrate this site's doors."
 
 
@@ -36,12 +39,13 @@ def prepare(folder: Path) -> None:
     """Make the folder, closed to others. One that holds other things is left alone."""
     with _sole_use(folder):
         labels = folder / LABELS
-        is_new = not any(folder.iterdir())
-        if not is_new and not (labels.is_file() and read_limited(labels, LIMIT).startswith(HEADER)):
-            raise DigitgateError(f"{folder} holds other files, or a {LABELS} in another layout: name a new folder")
+        if labels.exists():
+            read_labels(labels)
+        elif any(folder.iterdir()):
+            raise DigitgateError(f"{folder} holds other files, and no {LABELS}: name a new folder")
+        else:
+            write_whole(labels, _as_csv([]))
         folder.chmod(0o700)
-        if is_new:
-            write_whole(labels, HEADER)
 
 
 def keep(site: Site, folder: Path, person: Person, consent: Consent, scans: Sequence[Grey]) -> int:
@@ -53,16 +57,23 @@ def keep(site: Site, folder: Path, person: Person, consent: Consent, scans: Sequ
         site.db.put(SETTING, [*others, Collection(person.id, str(own), consent)])
         site.audit("scans-collected", person.id, f"{len(scans)} scans, with consent")
     with _sole_use(folder):
-        visits = {label.visit for label in read_labels(labels) if label.subject == person.id}
-        visit = 1 + max((int(visit) for visit in visits if visit.isdecimal()), default=0)
+        rows = [(label.file, label.subject, label.visit) for label in read_labels(labels)]
+        if (saved := read_limited(labels, LIMIT)) != _as_csv(rows):  # someone's own columns or notes would be lost
+            write_whole(folder / f"{LABELS}.old", saved)
+        labelled = {visit for _, subject, visit in rows if subject == person.id}
+        visit = next(visit for visit in count(1) if str(visit) not in labelled and not any(own.glob(f"{visit}-*")))
         own.mkdir(0o700, exist_ok=True)
-        lines = read_limited(labels, LIMIT).splitlines()
         for number, scan in enumerate(scans, 1):
             file = f"{person.id}/{visit}-{number}.png"
             write_whole(folder / file, cv2.imencode(".png", scan)[1].tobytes())
-            lines.append(f"{file},{person.id},{visit}".encode())
-        write_whole(labels, b"\n".join([*lines, b""]))
+            rows.append((file, person.id, str(visit)))
+        write_whole(labels, _as_csv(rows))
     return visit
+
+
+def _as_csv(rows: list[tuple[str, str, str]]) -> bytes:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([("file", "subject", "visit"), *rows])
+    return text.getvalue().encode()
 
 
 def _collections(site: Site) -> list[Collection]:

@@ -91,7 +91,7 @@ def self_test(model: Model) -> float:
     except Retry as retry:
         raise DigitgateError(f"{failure}: it turns down a good scan as '{retry.reason}'") from retry
     if not same.accepted:
-        raise DigitgateError(f"{failure}: it refuses the very scan that was enrolled")
+        raise DigitgateError(f"{failure}: it refuses the very scan that was enrolled. Calibrate it on more people")
     if other.score >= same.score:
         raise DigitgateError(f"{failure}: it cannot tell two people apart")
     return time.perf_counter() - started

@@ -44,5 +44,6 @@ def lengthened(features: Array) -> Floats:
     stay as they are: another lamp or lid adds one offset to everybody's, and only a plain difference cancels that.
     """
     lengths = np.sqrt(np.einsum("...m,...m", features, features))[..., None]
-    stretched: Floats = features / np.where(lengths > 0, np.minimum(lengths, 1), np.float32("nan"))
+    lengths[lengths == 0] = np.nan  # a blank template must match nobody
+    stretched: Floats = features / np.minimum(lengths, 1)
     return stretched

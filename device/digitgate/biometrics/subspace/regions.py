@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from digitgate.biometrics.arrays import Array, Grey
+from digitgate.biometrics.crease.skin import read_skin
 from digitgate.biometrics.hand import Finger, Hand
-from digitgate.biometrics.locator import locate_in
 from digitgate.biometrics.pyramid import Level, Pyramid
+from digitgate.biometrics.retry import Reason, Retry
 
 FINGERPRINT, DIGITPRINT = (64, 64), (64, 16)  # rows, columns
 SHAPES = (FINGERPRINT,) * 4 + (DIGITPRINT,) * 4
@@ -22,9 +23,11 @@ FINGER_PIXELS = 180  # at least, along the longest finger: then a fingerprint ha
 
 
 def sighted(scan: Grey) -> tuple[Pyramid, Hand]:
-    """Raises Retry."""
-    pyramid = Pyramid(scan)
-    return pyramid, locate_in(pyramid)
+    """Raises Retry for whatever `crease` refuses, and for bands, which only `crease` can remove."""
+    skin = read_skin(scan)
+    if skin.banded:
+        raise Retry(Reason.NO_DETAIL)
+    return Pyramid(scan), skin.hand
 
 
 def cut_regions(pyramid: Pyramid, hand: Hand, digitprint_width: float) -> list[Array]:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from msgspec import Struct
+
 from digitgate.access.reports import Outcome, Report
 from digitgate.audit import LONGEST_DETAIL
 from digitgate.errors import DigitgateError
@@ -30,12 +32,18 @@ RETRY_HEARTBEATS = 10  # before what was refused is asked for again: a full disk
 REFUSALS_REPORTED = 8
 
 
+class _Download(Struct):
+    name: str = ""
+    size: int = 0
+    parts: list[bytes] = []
+
+
 class Follower:
     def __init__(self, settings: FleetSettings, host: FleetHost) -> None:
         self._settings, self._host = settings, host
         self._answer: FromSite | None = None
         self._serial, self._denied_to, self._applied = 0, NO_MARK, ""
-        self._fetching, self._fetched = "", bytearray()
+        self._download = _Download()
         self._refused: dict[str, tuple[str, float]] = {}  # why, and until when
         self._logged = Once()
 
@@ -52,8 +60,8 @@ class Follower:
             self._settings.alarm_after,
             self._denied_to,
             self._applied,
-            self._fetching,
-            len(self._fetched),
+            self._download.name,
+            self._download.size,
             {name: why for name, (why, _) in self._refused.items()},
             self._attempt(self._events),
             self._attempt(self._listing),
@@ -70,7 +78,7 @@ class Follower:
         if answer.part:
             news |= self._take(answer.part)
         else:
-            self._fetching, self._fetched = "", bytearray()
+            self._download = _Download()
         moved = last is None or (last.collected, last.collecting) != (answer.collected, answer.collecting)
         return news or (moved and self._attempt(partial(self._events, 1)) is not None)
 
@@ -87,13 +95,14 @@ class Follower:
     def _take(self, part: Part) -> bool:
         if part.name in (self._applied, *self._refused) or (part.base and part.serial <= self._serial):
             return False
-        if part.name != self._fetching:
-            self._fetching, self._fetched = part.name, bytearray()
-        if part.offset != len(self._fetched):
+        if part.name != self._download.name:
+            self._download = _Download(part.name)
+        if part.offset != self._download.size:
             return False
-        self._fetched += part.content
-        if len(self._fetched) >= part.size:
-            sealed, self._fetching, self._fetched = bytes(self._fetched), "", bytearray()
+        self._download.parts.append(part.content)
+        self._download.size += len(part.content)
+        if self._download.size >= part.size:
+            sealed, self._download = b"".join(self._download.parts), _Download()  # join lets other threads run
             if self._obey(part.name, partial(self._host.apply, sealed)):
                 self._applied = part.name
         return True

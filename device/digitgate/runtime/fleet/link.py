@@ -21,6 +21,7 @@ from digitgate.vault import DoorKeys
 TICK = 1.0  # seconds
 JUNK_PAUSE = 0.02  # after each message that proves nothing: at most 50 of them are read in a second
 STARTING_PAUSE = 0.1
+FIRST_CALLS = 3.0  # between reports until the first answer: the broker may not have a new door's rules yet
 CLOSING_TIME = 2.0
 
 
@@ -87,7 +88,8 @@ class FleetLink:
             self._session, self._has_events, self._next_report = connection.sessions, False, now + STARTING_PAUSE
             report = self._follower.report()
             if report.status.serial or report.status.ready:  # else it may just not have read its store yet
-                self._next_report = now + self._settings.heartbeat
+                pause = self._settings.heartbeat
+                self._next_report = now + (pause if self._channel.proven else min(pause, FIRST_CALLS))
                 connection.send(topic(self._identity, "door"), self._channel.seal(report))
 
     def _listen(self) -> None:

@@ -1,0 +1,60 @@
+"""An access panel to try a door against: libosdp's own control panel, on a pseudo-terminal."""
+
+import os
+import select
+import tty
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import osdp
+
+_CRYPTOGRAM = b"\x03\x12\x01\x76"  # the security block and the code of osdp_CCRYPT
+
+
+class Cable(osdp.Channel):
+    """The panel's end. The door opens `port`."""
+
+    def __init__(self) -> None:
+        self.near, self._far = os.openpty()
+        tty.setraw(self._far)
+        os.set_blocking(self.near, False)
+        self.port = os.ttyname(self._far)
+        self.cut = False  # while set, nothing that the panel sends arrives
+        self.said: list[bytes] = []  # each frame that the panel has sent
+        self.heard = bytearray()  # all that the door has sent
+
+    def read(self, max_bytes: int) -> bytes:
+        data = os.read(self.near, max_bytes) if select.select([self.near], [], [], 0)[0] else b""
+        self.heard += data
+        return data
+
+    @property
+    def was_challenged(self) -> bool:
+        """Whether the door has answered a panel's attempt to start Secure Channel."""
+        return _CRYPTOGRAM in self.heard
+
+    def write(self, buf: bytes) -> int:
+        self.said.append(buf)
+        if not self.cut:
+            with suppress(BlockingIOError):
+                os.write(self.near, buf)
+        return len(buf)
+
+    def flush(self) -> None:
+        self.read(4096)
+
+    def close(self) -> None:
+        os.close(self.near)
+        os.close(self._far)
+
+
+@contextmanager
+def control_panel(cable: Cable, key: bytes | None, address: int = 0) -> Iterator[osdp.ControlPanel]:
+    """Without a key, it polls in clear."""
+    flags = [osdp.LibFlag.EnforceSecure] if key else []
+    panel = osdp.ControlPanel([osdp.PDInfo(address, cable, key, flags=flags)], osdp.LogLevel.Emergency)
+    panel.start()
+    try:
+        yield panel
+    finally:
+        panel.teardown()

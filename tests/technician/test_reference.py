@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+import digitgate_admin
+from tests.technician.reference import PAGE, commands, page
+
+MENTION = re.compile(r"(?:['`]|sudo |: |\"|^ +)digitgate((?: [a-z][a-z-]*)+)((?: --[a-z-]+)*)", re.MULTILINE)
+
+
+def test_the_reference_lists_every_command_as_it_is():
+    assert PAGE.read_text() == page(), "run: python -m tests.technician.reference"
+
+
+def test_every_command_has_help(run):
+    for words, _ in commands():
+        assert run(f"{' '.join(words[1:])} --help").stdout.startswith("Usage:")
+
+
+def test_advice_names_only_commands_and_options_that_exist():
+    known = {words[1:]: command for words, command in commands()}
+    package = Path(digitgate_admin.__file__).parent
+    sources = [*package.glob("checks/*.py"), *package.glob("models/*.py"), package / "first_setup.py"]
+    sources += [package / "commands/model.py", package / "commands/door.py", PAGE.with_name("troubleshooting.md")]
+    mentions = {mention for source in sources for mention in MENTION.findall(source.read_text())}
+    assert len(mentions) > 20
+    for words, flags in mentions:
+        typed = tuple(words.split())
+        fitting = [command for name, command in known.items() if name[: len(typed)] == typed[: len(name)]]
+        assert fitting, f"there is no 'digitgate{words}'"
+        options = {flag for option in fitting[0].params for flag in (*option.opts, *option.secondary_opts)}
+        assert set(flags.split()) <= options | {"--help"}, f"digitgate{words}{flags}"
