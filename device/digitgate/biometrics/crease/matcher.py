@@ -3,72 +3,105 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from digitgate.biometrics.arrays import Array, Floats
-from digitgate.biometrics.crease.strips import FINGERS, ROWS
+from digitgate.biometrics.crease.code import BLOCK_ROWS, BLOCKS, CODE_COLUMNS, FILTERS, Creases, unpack
+from digitgate.biometrics.crease.strips import COLUMNS, FINGERS, ROWS, Strips
 
-BLOCKS, BLOCK_ROWS, CODE_COLUMNS, FILTERS = 5, 16, 8, 3
-CODE_SHAPE = FINGERS, BLOCKS * BLOCK_ROWS, CODE_COLUMNS, FILTERS
-CODE_BYTES = int(np.prod(CODE_SHAPE)) // 8
-SLIDE, ROLL = 4, 6  # steps of two samples, each way, along and across
+SLIDE = ROLL = 6  # steps of two samples that a block may take each way, along and across
 SHEARS = (-0.2, 0.0, 0.2)  # rows a column
-STEP_COST = 0.003
+STEP_COST = 0.003  # for a block that shifts one step from its neighbour
+ALL_ROLLS = 0.2  # the discount on agreement that any roll gives: everyone has lines straight across the joints
+SAME_PLACE = 0.03  # finger lengths
+SAME_PLACE_CHANCE, SAME_PLACE_WORTH = 0.024, 0.4
+CHANCE, USUAL_SPREAD = 6, 0.0145
+LEAD = 0.08  # the most that the best finger counts above the next
 BATCH = 32
-_ROW = CODE_COLUMNS * FILTERS
-_SLIDES, _ROLLS = 2 * SLIDE + 1, 2 * ROLL + 1
+
+SLIDES, ROLLS = 2 * SLIDE + 1, 2 * ROLL + 1
+ROW = CODE_COLUMNS * FILTERS
+_WIDTH = COLUMNS // 2
+_BLOCK = BLOCK_ROWS * ROW
 
 
-def _view_index() -> Array:
-    """Where each value of each view comes from; one past the end stands for "outside the strip"."""
-    shear, roll, row, column = np.ix_(SHEARS, range(-ROLL, ROLL + 1), range(-SLIDE, ROWS // 2 + SLIDE), range(0, 16, 2))
-    column = column + roll
-    row = 2 * row + np.rint(shear * 2 * (column - 7.5)).astype(int)
-    inside = (row >= 0) & (row < ROWS) & (column >= 0) & (column < 16)
-    return np.where(inside, row * 16 + column, ROWS * 16).ravel()
+def _shear_index() -> Array:
+    """By shear, column parity, row and column: where a value comes from, or one past the end outside the strip."""
+    columns = range(-ROLL, _WIDTH + ROLL, 2)
+    shear, parity, row, column = np.ix_(SHEARS, range(2), range(-SLIDE, ROWS // 2 + SLIDE), columns)
+    column = column + parity
+    row = 2 * row + np.rint(shear * (2 * column - _WIDTH + 1)).astype(int)
+    inside = (row >= 0) & (row < ROWS) & (column >= 0) & (column < _WIDTH)
+    return np.where(inside, row * _WIDTH + column, ROWS * _WIDTH)
 
 
-_VIEW_INDEX = _view_index()
+_SHEAR_INDEX = _shear_index()
 
 
-def signs_of(bodies: Sequence[bytes]) -> Floats:
-    bits = np.unpackbits(np.frombuffer(b"".join(bodies), np.uint8)).reshape(-1, *CODE_SHAPE)
-    return 2 * bits.astype(np.float32) - 1
+def places_of(strips: Strips) -> Array:
+    rows = 2 * (BLOCK_ROWS * np.arange(BLOCKS)[:, None, None] + BLOCK_ROWS // 2 + np.arange(-SLIDE, SLIDE + 1)[:, None])
+    columns = COLUMNS // 2 + 2 * np.arange(-ROLL, ROLL + 1)
+    places = (strips.x[:, rows, columns] + 1j * strips.y[:, rows, columns]) / max(strips.level.image.shape)
+    return np.ascontiguousarray(np.moveaxis(places, 0, -1), np.complex64)
 
 
 def views_of(responses: Floats) -> Floats:
-    """The probe under every shear and roll: by finger, view, row and the values of a code's row."""
-    padded = np.zeros((FINGERS, ROWS * 16 + 1, FILTERS), np.float32)
+    """The probe as a code would have sampled it: by finger, roll, shear, row and the values of a row."""
+    padded = np.zeros((FINGERS, ROWS * _WIDTH + 1, FILTERS), np.float32)
     padded[:, :-1] = responses.reshape(FINGERS, -1, FILTERS)
-    return padded.take(_VIEW_INDEX, 1).reshape(FINGERS, len(SHEARS) * _ROLLS, -1, _ROW)
+    sheared = padded.take(_SHEAR_INDEX, 1).reshape(FINGERS, *_SHEAR_INDEX.shape[:3], -1)
+    views = np.empty((FINGERS, ROLLS, len(SHEARS), sheared.shape[3], ROW), np.float32)
+    for roll in range(ROLLS):
+        views[:, roll] = sheared[:, :, roll % 2, :, roll // 2 * FILTERS :][..., :ROW]
+    return views
 
 
-def block_scores(codes: Floats, views: Floats) -> Floats:
+def scores(bodies: Sequence[bytes], probe: Creases) -> Floats:
+    views = views_of(probe.responses)
+    return np.concatenate([_score(*unpack(bodies[n : n + BATCH]), views, probe) for n in range(0, len(bodies), BATCH)])
+
+
+def _score(signs: Floats, places: Array, views: Floats, probe: Creases) -> Floats:
+    blocks = block_scores(signs, views)
+    blocks -= ALL_ROLLS * blocks.mean(2, keepdims=True)
+    shifts = blocks.reshape(-1, FINGERS * len(signs))
+    spread = np.sqrt(np.einsum("ij,ij->j", shifts, shifts) / len(shifts)).reshape(FINGERS, -1)
+    _doubt_the_glass(blocks, places, probe)
+    best = best_totals(blocks)[-1].reshape(-1, FINGERS, len(signs)).max(0)
+    # Blurred or repetitive skin agrees at many shifts, so its best shift says less.
+    fingers = np.sort((best - CHANCE * spread) / np.maximum(spread / USUAL_SPREAD, 1) ** 2, 0)
+    fingers[-1] = np.minimum(fingers[-1], fingers[-2] + LEAD)
+    score: Floats = fingers.mean(0)
+    return score
+
+
+def block_scores(signs: Floats, views: Floats) -> Floats:
     """By block, slide, roll, shear, finger and code."""
-    count, size, span = len(codes), BLOCK_ROWS * _ROW, (BLOCK_ROWS + 2 * SLIDE) * _ROW
-    blocks = codes.reshape(count, FINGERS, BLOCKS, size).transpose(1, 2, 0, 3)
-    slid = np.zeros((FINGERS, BLOCKS, _SLIDES, count, span), np.float32)
-    for slide in range(_SLIDES):
-        slid[:, :, slide, :, slide * _ROW : slide * _ROW + size] = blocks
-    windows = sliding_window_view(views.reshape(FINGERS, views.shape[1], -1), span, 2)[:, :, ::size]
-    products = windows.swapaxes(1, 2) @ slid.reshape(FINGERS, BLOCKS, -1, span).swapaxes(2, 3)
-    products = products.reshape(FINGERS, BLOCKS, len(SHEARS), _ROLLS, _SLIDES, count).transpose(1, 4, 3, 2, 0, 5)
-    return np.multiply(products, np.float32(1 / (BLOCKS * size)), order="C")
+    count, size = len(signs), views.itemsize
+    blocks = np.ascontiguousarray(signs.reshape(count, FINGERS, BLOCKS, _BLOCK).transpose(2, 1, 0, 3)).swapaxes(2, 3)
+    shape = BLOCKS, SLIDES, FINGERS, ROLLS * len(SHEARS), _BLOCK
+    windows = as_strided(views, shape, (_BLOCK * size, ROW * size, views.strides[0], views.strides[2], size))
+    products = (windows @ blocks[:, None]).swapaxes(2, 3)
+    scaled: Floats = np.multiply(products, np.float32(1 / (BLOCKS * _BLOCK)), order="C")
+    return scaled.reshape(BLOCKS, SLIDES, ROLLS, len(SHEARS), FINGERS, count)
 
 
-def best_totals(scores: Floats) -> Floats:
-    """For each block and shift, the best sum of a path that ends there. Overwrites `scores`."""
-    for block in range(1, len(scores)):
-        reach = scores[block - 1].copy()
+def _doubt_the_glass(blocks: Floats, places: Array, probe: Creases) -> None:
+    """Dirt and scratches agree wherever two hands lay on the same spot, so agreement there counts for less."""
+    reach = SAME_PLACE * np.abs(probe.places[-1, SLIDE, ROLL] - probe.places[0, SLIDE, ROLL]).mean() / 0.75
+    block, slide, roll, finger, code = np.nonzero(np.abs(probe.places[..., None] - places[:, None, None]) < reach)
+    doubted = blocks[block, slide, roll, :, finger, code]
+    excess = np.maximum(doubted - SAME_PLACE_CHANCE, 0)
+    blocks[block, slide, roll, :, finger, code] = doubted - (1 - SAME_PLACE_WORTH) * excess
+
+
+def best_totals(blocks: Floats) -> Floats:
+    """For each block and shift, the best sum of a path that ends there. Overwrites `blocks`."""
+    for block in range(1, len(blocks)):
+        reach = blocks[block - 1].copy()
         for shifts in (reach, reach.swapaxes(0, 1)):
             stepped = shifts - STEP_COST
             np.maximum(shifts[1:], stepped[:-1], out=shifts[1:])
             np.maximum(shifts[:-1], stepped[1:], out=shifts[:-1])
-        scores[block] += reach
-    return scores
-
-
-def finger_scores(codes: Floats, views: Floats) -> Floats:
-    """By finger and code."""
-    best: Floats = best_totals(block_scores(codes, views))[-1].reshape(-1, FINGERS, len(codes)).max(0)
-    return best
+        blocks[block] += reach
+    return blocks

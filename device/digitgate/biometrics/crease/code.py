@@ -1,0 +1,47 @@
+"""What is kept of a probe, and the bytes that are kept of an enrolment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from digitgate.biometrics.arrays import Array, Floats
+from digitgate.biometrics.crease.strips import FINGERS
+
+BLOCKS, BLOCK_ROWS, CODE_COLUMNS, FILTERS = 5, 16, 8, 3
+CODE_SHAPE = FINGERS, BLOCKS * BLOCK_ROWS, CODE_COLUMNS, FILTERS
+"""Signs at every second row and fourth column of the strips."""
+BODY = np.dtype([("signs", np.uint8, int(np.prod(CODE_SHAPE)) // 8), ("places", ">u2", (BLOCKS, FINGERS, 2))])
+_FAR_SIDE = 65535
+
+
+@dataclass(frozen=True, eq=False)
+class Creases:
+    responses: Floats
+    """By finger, row, every second column and filter."""
+    places: Array
+    """Where on the glass each block lies, by block, slide, roll and finger: x + iy over the scan's long side."""
+
+
+def pack(responses: Floats, places: Array) -> bytes:
+    """From responses of CODE_SHAPE, and places by block and finger."""
+    body = np.zeros((), BODY)
+    body["signs"] = np.packbits(responses > 0)
+    body["places"] = np.stack([places.real, places.imag], -1).clip(0, 1) * _FAR_SIDE
+    return body.tobytes()
+
+
+def unpack(bodies: Sequence[bytes]) -> tuple[Floats, Array]:
+    """Signs as 1 and -1, by code and CODE_SHAPE; and places by block, finger and code."""
+    records = np.frombuffer(b"".join(bodies), BODY)
+    signs = 2 * np.unpackbits(records["signs"]).reshape(-1, *CODE_SHAPE).astype(np.float32) - 1
+    places = (records["places"].astype(np.float32) / _FAR_SIDE).view(np.complex64)[..., 0]
+    return signs, places.transpose(1, 2, 0)
+
+
+def is_well_formed(body: bytes) -> bool:
+    """Skin gives about as many ones as zeros, and erased memory does not."""
+    if len(body) != BODY.itemsize:
+        return False
+    size = BODY["signs"].itemsize
+    return 2 * size < int.from_bytes(body[:size]).bit_count() < 6 * size
