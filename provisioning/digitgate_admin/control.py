@@ -89,3 +89,13 @@ def connect(path: Path) -> socket.socket:
             raise DoorUnreachable(f"you may not open {path}: {advice}") from error
         raise DoorUnreachable(f"the daemon is not running ({path}): see 'systemctl status digitgated'") from error
     return stream
+
+
+def running_daemon() -> DoorConnection | None:
+    """For commands that also work without one. A daemon that is closed to this user is an error, not an absence."""
+    try:
+        return DoorConnection.local()
+    except DoorUnreachable as error:
+        if isinstance(error.__cause__, FileNotFoundError | ConnectionRefusedError):
+            return None
+        raise

@@ -68,7 +68,8 @@ class SshServer:
         self.config.write_text(
             f"Host *\n HostName 127.0.0.1\n Port {self._port}\n User {getpass.getuser()}\n HostKeyAlias {alias}\n"
             f" IdentityFile {folder}/user\n IdentitiesOnly yes\n IdentityAgent none\n"
-            f" UserKnownHostsFile {folder}/known_hosts\n GlobalKnownHostsFile /dev/null\n KexAlgorithms curve25519-sha256\n"
+            f" UserKnownHostsFile {folder}/known_hosts\n GlobalKnownHostsFile /dev/null\n"
+            " KexAlgorithms curve25519-sha256\n"
         )
         (folder / "sshd_config").write_text(
             f"ListenAddress 127.0.0.1:{self._port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"

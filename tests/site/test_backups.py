@@ -39,7 +39,8 @@ def test_a_backup_needs_no_passphrase_shows_nothing_and_restores_everything(
     before = [report(line) for line in reports]
     with monkeypatch.context() as patch:
         patch.delenv("DIGITGATE_PASSPHRASE_FILE")
-        patch.setattr(time, "time", lambda now=time.time(): now - 40.5 * 86400)
+        then = time.time() - 40.5 * 86400
+        patch.setattr(time, "time", lambda: then)
         file = back_up()
     assert b"Lovelace" not in file.read_bytes()
     assert site.keyring.backup not in file.read_bytes()

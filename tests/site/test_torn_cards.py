@@ -11,11 +11,11 @@ from digitgate.access.roster import Mode
 from digitgate.biometrics.template import wrap
 from digitgate.card.reading import CardRefused, ForeignCard, read_record
 from digitgate.errors import DigitgateError
-from digitgate_admin import coaching
 from digitgate_admin.enrolment.cards import CardWriter, bearer
 from digitgate_admin.enrolment.roster import Candidate, Credential
 from digitgate_admin.site import Person, Site, denying
-from digitgate_admin.station import Station
+from digitgate_admin.station import coaching
+from digitgate_admin.station.devices import Station
 from digitgate_sim.card import VirtualCard
 
 CREDENTIAL = Credential(Mode.CARD, None, (wrap("00000000", bytes(900)),))
@@ -115,7 +115,9 @@ def test_another_technicians_change_during_the_write_wins(site, ada, rival):
     assert [opens(site, card) for card in (first, ours, theirs)] == [False, False, rival == "reissue"]
 
 
-def test_ctrl_c_during_the_write_waits_for_it(site, ada):
+def test_ctrl_c_during_the_write_waits_for_it(site, ada, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a run in the background ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     issue(site, ada, first := VirtualCard())
     card = Eventful(first.exchanges - 5, lambda: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):

@@ -14,7 +14,8 @@ DIGITGATE = str(Path(sys.executable).with_name("digitgate"))
 class Terminal:
     def __init__(self, *arguments, program=(DIGITGATE,)):
         self._ours, theirs = pty.openpty()
-        command = ["setsid", "--ctty", *program, *map(str, arguments)]
+        # A test run in the background ignores Ctrl-C, and one under nohup a hang-up. A login ignores neither.
+        command = ["setsid", "--ctty", "env", "--default-signal", *program, *map(str, arguments)]
         self.process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs)
         os.close(theirs)
         self.shown, self._seen = "", 0
@@ -38,8 +39,9 @@ class Terminal:
         self._ours = None
 
     def finish(self):
+        deadline = time.monotonic() + 60
         while self._ours is not None and self._read():
-            pass
+            assert time.monotonic() < deadline, f"it is still running, after:\n{self.shown}"
         assert "Traceback" not in self.shown
         return self.process.wait(60)
 

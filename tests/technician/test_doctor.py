@@ -14,8 +14,8 @@ from digitgate.hardware.pcsc_driver import CAUSES
 from digitgate.hardware.settings import StrikePin
 from digitgate_admin.checks import devices, examination, host, relay
 from digitgate_admin.checks.fixes import fix_for
-from digitgate_admin.device_options import Devices
-from digitgate_admin.station import open_station
+from digitgate_admin.cli.device_options import Devices
+from digitgate_admin.station.devices import open_station
 from digitgate_sim.faults import Fault
 from digitgate_sim.hands import empty_glass
 from tests.system.hands import hand

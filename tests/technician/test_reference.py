@@ -19,8 +19,7 @@ def test_every_command_has_help(run):
 def test_advice_names_only_commands_and_options_that_exist():
     known = {words[1:]: command for words, command in commands()}
     package = Path(digitgate_admin.__file__).parent
-    sources = [*package.glob("checks/*.py"), *package.glob("models/*.py"), package / "first_setup.py"]
-    sources += [package / "commands/model.py", package / "commands/door.py", PAGE.with_name("troubleshooting.md")]
+    sources = [*package.rglob("*.py"), *PAGE.parent.glob("*.md")]
     mentions = {mention for source in sources for mention in MENTION.findall(source.read_text())}
     assert len(mentions) > 20
     for words, flags in mentions:

@@ -6,8 +6,8 @@ from digitgate.config import load_config
 from digitgate.hardware.messages import FoundScanner
 from digitgate.hardware.reader import ReaderProcess
 from digitgate.hardware.scanner import ScannerProcess
-from digitgate_admin import setup_steps
-from digitgate_admin.starting_config import is_configured, starting_config
+from digitgate_admin.setup import steps
+from digitgate_admin.setup.starting_config import is_configured, starting_config
 from tests.technician.terminal import Terminal
 from tests.testbed.gpio import Board
 from tests.testbed.pcsc import PcscReader
@@ -94,7 +94,7 @@ def test_a_config_in_use_is_not_replaced_unasked(run, path):
 def test_devices_are_named_by_what_outlasts_replugging(monkeypatch):
     scanners = [FoundScanner("genesys", f"genesys:libusb:001:00{n}", "Canon", f"LiDE {n}20") for n in (1, 2)]
     readers = ["ACS ACR1252 [ACR1252 Reader PICC] 01 00", "ACS ACR1252 [ACR1252 Reader SAM] 02 00"]
-    monkeypatch.setattr(setup_steps, "list_scanners", lambda: scanners)
-    monkeypatch.setattr(setup_steps, "list_readers", lambda: readers)
-    assert setup_steps.find_scanner("220") == {"scanner.backend": "genesys", "scanner.match": "LiDE 220"}
-    assert setup_steps.find_reader("picc") == {"reader.match": "ACS ACR1252 [ACR1252 Reader PICC]"}
+    monkeypatch.setattr(steps, "list_scanners", lambda: scanners)
+    monkeypatch.setattr(steps, "list_readers", lambda: readers)
+    assert steps.find_scanner("220") == {"scanner.backend": "genesys", "scanner.match": "LiDE 220"}
+    assert steps.find_reader("picc") == {"reader.match": "ACS ACR1252 [ACR1252 Reader PICC]"}

@@ -4,9 +4,9 @@ from digitgate import Model
 from digitgate.card.link import CardGone
 from digitgate.card.reading import read_serial
 from digitgate.errors import DigitgateError
-from digitgate_admin.coaching import capture, with_card
-from digitgate_admin.device_options import Devices
-from digitgate_admin.station import NoCard, open_station
+from digitgate_admin.cli.device_options import Devices
+from digitgate_admin.station.coaching import capture, with_card
+from digitgate_admin.station.devices import NoCard, open_station
 from digitgate_sim.card import VirtualCard
 from digitgate_sim.hands import empty_glass
 from tests.system.hands import hand

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from digitgate_admin.door_status import duration_words
-from digitgate_admin.times import BadTime, parse_duration, parse_period
+from digitgate_admin.cli.times import BadTime, parse_duration, parse_period
+from digitgate_admin.door.status import duration_words
 
 PARIS = ZoneInfo("Europe/Paris")
 TUESDAY = datetime(2027, 3, 30, 15, 0, tzinfo=PARIS)  # the clocks went forward on Sunday

@@ -7,9 +7,9 @@ import click
 from digitgate.biometrics.model import Model, Probe
 from digitgate.errors import DigitgateError
 from digitgate_admin.checks.findings import Finding, failed, ok, skipped, warning
-from digitgate_admin.coaching import capture
-from digitgate_admin.device_options import Devices
-from digitgate_admin.station import open_station
+from digitgate_admin.cli.device_options import Devices
+from digitgate_admin.station.coaching import capture
+from digitgate_admin.station.devices import open_station
 
 CLEARER_SCANS = "clean the glass, shade it, see that scanner.window takes in the whole of four fingers, and try again"
 

@@ -17,7 +17,7 @@ from digitgate.hardware.settings import ScannerSettings
 from digitgate_admin.checks.findings import Finding, failed, ok, warning
 from digitgate_admin.checks.fixes import fix_for
 from digitgate_admin.checks.host import is_there, read
-from digitgate_admin.station import Station
+from digitgate_admin.station.devices import Station
 
 SLOW_SCAN = 5.0  # seconds
 BUS_ADDRESS = re.compile(r"(libusb:)?\b[0-9]{3}:[0-9]{3}\b|/dev/video[0-9]+")

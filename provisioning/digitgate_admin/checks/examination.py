@@ -13,13 +13,13 @@ from digitgate.runtime.clock import Clock
 from digitgate.runtime.protocol import ActiveModel, DoorStatus, Status
 from digitgate_admin.checks import devices, host, relay, running
 from digitgate_admin.checks.findings import Finding, failed, ok, skipped, warning
-from digitgate_admin.daemon import running_daemon
-from digitgate_admin.device_options import Devices
-from digitgate_admin.directory import site_at_hand
+from digitgate_admin.cli.device_options import Devices
+from digitgate_admin.cli.directory import site_at_hand
+from digitgate_admin.control import running_daemon
 from digitgate_admin.models import vetting
+from digitgate_admin.setup.starting_config import is_configured
 from digitgate_admin.site import Site
-from digitgate_admin.starting_config import is_configured
-from digitgate_admin.station import open_station
+from digitgate_admin.station.devices import open_station
 
 ROOT = Path("/")
 LOAN = 120  # seconds

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from digitgate_admin.cli.device_options import device_options
 from digitgate_admin.cli.options import Command, with_site
-from digitgate_admin.device_options import device_options
 
 _SCANS = click.option("--scans", type=click.IntRange(2, 8), default=3, show_default=True, help="For each hand.")
 _TEST = click.option("--test/--no-test", default=True, help="End with a test entry.  [default: test]")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import click
 
 from digitgate.errors import DigitgateError
+from digitgate_admin.cli.device_options import Devices, device_options
 from digitgate_admin.cli.options import json_option, with_site, yes_option
 from digitgate_admin.cli.output import print_fields, print_json, push_changes
 from digitgate_admin.cli.sitting import issuing_options, with_sitting
-from digitgate_admin.device_options import Devices, device_options
 
 if TYPE_CHECKING:
     from digitgate_admin.enrolment.sittings import Sitting

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from digitgate_admin.cli.device_options import Devices, config_option, reader_option, scanner_option
 from digitgate_admin.cli.options import json_option, site_options
-from digitgate_admin.device_options import Devices, config_option, reader_option, scanner_option
 
 
 @click.command()

@@ -11,10 +11,10 @@ from digitgate.access.signals import Input
 from digitgate.errors import DigitgateError
 from digitgate.runtime import protocol
 from digitgate.runtime.protocol import DoorStatus
+from digitgate_admin.cli.device_options import config_option
 from digitgate_admin.cli.options import json_option, site_options
 from digitgate_admin.control import DoorConnection, connect, socket_path
-from digitgate_admin.device_options import config_option
-from digitgate_admin.door_status import describe, duration_words
+from digitgate_admin.door.status import describe, duration_words
 
 PARTS = (*get_args(protocol.Output), "strike", *(source.replace("_", "-") for source in Input))
 
@@ -37,7 +37,7 @@ def status(as_json: bool) -> None:
 @click.argument("duration", required=False)
 def unlock(duration: str | None) -> None:
     """Unlock for the usual few seconds, or for a DURATION such as 30s, 10m or 2h (at most 24h)."""
-    from digitgate_admin.times import parse_duration
+    from digitgate_admin.cli.times import parse_duration
 
     seconds = None if duration is None else parse_duration(duration)
     if duration is not None and not (seconds and seconds <= protocol.LONGEST_UNLOCK):
@@ -78,7 +78,7 @@ def lockdown(switch: str) -> None:
 @site_options
 def clear(person: str | None) -> None:
     """Clear all alarms and lockouts, or only the lockout of PERSON (an id, a name, or 'fingers')."""
-    from digitgate_admin.directory import holder_id, site_at_hand
+    from digitgate_admin.cli.directory import holder_id, site_at_hand
 
     holder = person if person is None or person == "fingers" else holder_id(person, site_at_hand())
     with DoorConnection.local() as daemon:
@@ -98,7 +98,7 @@ def reload() -> None:
 @json_option
 def watch(as_json: bool) -> None:
     """Show each event, and each change of the lock, lights and inputs, until Ctrl-C."""
-    from digitgate_admin.live_view import follow
+    from digitgate_admin.door.live_view import follow
 
     follow(as_json)
 
@@ -129,7 +129,7 @@ def test(parts: tuple[str, ...], config: Path, wait: int, as_json: bool) -> None
 @door.command()
 def relay() -> None:
     """Join standard input and output to the control socket. A desk runs this over SSH."""
-    from digitgate_admin.relay import relay_stdio
+    from digitgate_admin.door.relay import relay_stdio
 
     if os.isatty(0):
         raise click.UsageError("this is what a desk runs over SSH, and has no use on a terminal")

@@ -61,10 +61,10 @@ def log(
     from datetime import datetime
 
     from digitgate.audit import Query, printable
-    from digitgate_admin import log_output
-    from digitgate_admin.directory import holder_id, site_at_hand
-    from digitgate_admin.log_sources import DoorLog, SiteLog
-    from digitgate_admin.times import BadTime, parse_period
+    from digitgate_admin.cli.directory import holder_id, site_at_hand
+    from digitgate_admin.cli.times import BadTime, parse_period
+    from digitgate_admin.log import output
+    from digitgate_admin.log.sources import DoorLog, SiteLog
 
     if as_csv and as_json:
         raise click.UsageError("choose --csv or --json, not both")
@@ -95,7 +95,7 @@ def log(
     events = source.find(query, collect)
     shown = events[-limit:] if limit else events
     names = site.people.names(event.holder for event in shown) if site else {}
-    write = log_output.as_json if as_json else log_output.as_csv if as_csv else log_output.as_table
+    write = output.as_json if as_json else output.as_csv if as_csv else output.as_table
     write(shown, names, source.zone)
     if len(shown) < len(events):
         say(f"These are the newest {len(shown):,}. For earlier ones, use --since or --limit.")

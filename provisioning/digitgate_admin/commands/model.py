@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from digitgate_admin.cli.device_options import Devices, device_options
 from digitgate_admin.cli.options import json_option, open_site, site_options, with_site
 from digitgate_admin.cli.output import print_fields, print_json, print_table, push_changes, say
-from digitgate_admin.device_options import Devices, device_options
 
 if TYPE_CHECKING:
     from digitgate_admin.site import Site
@@ -73,7 +73,7 @@ def install(site: "Site", source: str, override: str | None) -> None:
     """
     from digitgate.biometrics.method import BUILT_IN
     from digitgate.biometrics.model import Model
-    from digitgate_admin.door_status import short_name
+    from digitgate_admin.door.status import short_name
     from digitgate_admin.models import changes, vetting
 
     content = None if source in BUILT_IN else vetting.read_signed(Path(source), site.unlock)
@@ -161,10 +161,10 @@ def collect(site: "Site", who: str, folder: Path, scans: int, consent: bool, dev
 
     from digitgate_admin.cli.interrupts import uninterrupted
     from digitgate_admin.cli.prompts import confirm
-    from digitgate_admin.coaching import capture
     from digitgate_admin.models import collecting
     from digitgate_admin.site.person import Consent
-    from digitgate_admin.station import open_station
+    from digitgate_admin.station.coaching import capture
+    from digitgate_admin.station.devices import open_station
 
     person, active = site.people.find(who), site.models.load()
     confirm(f'Does {person.label} agree to this: "{collecting.STATEMENT}"', consent, "--consent")

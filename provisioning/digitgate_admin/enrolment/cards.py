@@ -11,12 +11,12 @@ from digitgate_admin import issuing
 from digitgate_admin.cli.interrupts import uninterrupted
 from digitgate_admin.cli.output import cell, say
 from digitgate_admin.cli.prompts import confirm
-from digitgate_admin.coaching import with_card
 from digitgate_admin.enrolment.roster import Candidate, Credential
 from digitgate_admin.issuing import CardInfo, TemplatesDoNotFit, UnsuitableCard
 from digitgate_admin.site import Person, Site, State
 from digitgate_admin.site.denying import revoke
-from digitgate_admin.station import Station
+from digitgate_admin.station.coaching import with_card
+from digitgate_admin.station.devices import Station
 
 
 def inspect_card(site: Site, station: Station) -> CardInfo:

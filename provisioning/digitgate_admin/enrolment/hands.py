@@ -7,9 +7,9 @@ from digitgate.biometrics.model import Model, Probe
 from digitgate.biometrics.template import TemplateError
 from digitgate.errors import DigitgateError
 from digitgate_admin.cli.output import say
-from digitgate_admin.coaching import capture
 from digitgate_admin.site import Person, Site
-from digitgate_admin.station import Station
+from digitgate_admin.station.coaching import capture
+from digitgate_admin.station.devices import Station
 
 SPARE_SCANS = 2
 

@@ -7,8 +7,8 @@ import click
 
 from digitgate.access.roster import Mode
 from digitgate.errors import DigitgateError
+from digitgate_admin.cli.device_options import Devices
 from digitgate_admin.cli.output import report_receipts, say, send_changes
-from digitgate_admin.device_options import Devices
 from digitgate_admin.enrolment.cards import CardWriter, inspect_card, present_holder
 from digitgate_admin.enrolment.consent import obtain_consent
 from digitgate_admin.enrolment.hands import HandScanner
@@ -17,7 +17,7 @@ from digitgate_admin.enrolment.trial import describe, held_templates, prove_hand
 from digitgate_admin.issuing import TemplatesDoNotFit
 from digitgate_admin.site import Person, Site
 from digitgate_admin.site.details import check_details
-from digitgate_admin.station import Station, open_station
+from digitgate_admin.station.devices import Station, open_station
 
 Save = Callable[[tuple[bytes, ...], str, bool], Person]  # templates, the reason, whether they may go to the store
 

@@ -15,10 +15,10 @@ from digitgate.card.reading import read_record
 from digitgate.errors import DigitgateError
 from digitgate.runtime.recogniser import Denied, Recogniser
 from digitgate_admin.cli.output import say
-from digitgate_admin.coaching import capture, with_card
 from digitgate_admin.enrolment.cards import bearer
 from digitgate_admin.site import Person, Site
-from digitgate_admin.station import Station
+from digitgate_admin.station.coaching import capture, with_card
+from digitgate_admin.station.devices import Station
 
 TRIES = 3
 

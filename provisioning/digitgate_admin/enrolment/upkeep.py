@@ -6,17 +6,17 @@ from msgspec.structs import replace
 from digitgate.card.link import Link
 from digitgate.errors import DigitgateError
 from digitgate_admin import issuing
+from digitgate_admin.cli.device_options import Devices
 from digitgate_admin.cli.interrupts import uninterrupted
 from digitgate_admin.cli.output import cell, report_receipts, say, send_changes
 from digitgate_admin.cli.prompts import confirm
-from digitgate_admin.coaching import with_card
-from digitgate_admin.device_options import Devices
 from digitgate_admin.enrolment.cards import bearer, inspect_card, present_holder, require_bearer
 from digitgate_admin.enrolment.trial import Trial, try_entry
 from digitgate_admin.issuing import CardInfo
 from digitgate_admin.site import Person, Site
 from digitgate_admin.site.denying import revoke
-from digitgate_admin.station import open_station
+from digitgate_admin.station.coaching import with_card
+from digitgate_admin.station.devices import open_station
 
 
 def describe_card(site: Site, devices: Devices) -> dict[str, object]:

@@ -7,7 +7,7 @@ from digitgate.biometrics.method import BUILT_IN
 from digitgate.biometrics.model import Model
 from digitgate.errors import DigitgateError
 from digitgate.update import Activation
-from digitgate_admin.door_status import short_name
+from digitgate_admin.door.status import short_name
 from digitgate_admin.models.vetting import is_proven
 from digitgate_admin.site import Site
 from digitgate_admin.site.person import Person

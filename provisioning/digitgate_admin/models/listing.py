@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from digitgate_admin.door_status import short_name
+from digitgate_admin.door.status import short_name
 from digitgate_admin.models.catalogue import dependants, installed
 from digitgate_admin.site import Site
 

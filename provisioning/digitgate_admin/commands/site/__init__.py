@@ -2,8 +2,7 @@
 
 import click
 
-from digitgate_admin.commands.site import backups, doors, groups, keys, overview, rules
-from digitgate_admin.first_setup import setup
+from digitgate_admin.commands.site import backups, doors, groups, keys, overview, rules, setup
 
 site = click.Group(
     "site",
@@ -17,7 +16,7 @@ site = click.Group(
       digitgate people --help        then add and enrol people
     """,
     commands=[
-        setup,
+        setup.setup,
         keys.init,
         keys.passphrase,
         keys.show_keys,

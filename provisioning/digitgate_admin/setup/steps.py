@@ -15,9 +15,9 @@ from digitgate.hardware.reader import list_readers
 from digitgate.hardware.scanner import list_scanners
 from digitgate.hardware.settings import StrikePin
 from digitgate_admin.checks.relay import is_raspberry_pi, safe_pins, unlocks_at_power_on
-from digitgate_admin.choosing import choose
 from digitgate_admin.cli.output import say
-from digitgate_admin.starting_config import filled_in, is_configured
+from digitgate_admin.setup.starting_config import filled_in, is_configured
+from digitgate_admin.station.choosing import choose
 
 POLARITY = """\
 A relay module switches on when its pin is high, or on when it is low ("low-level trigger"); its label or jumper

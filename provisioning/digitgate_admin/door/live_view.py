@@ -12,7 +12,7 @@ from digitgate.audit import LoggedEvent, printable
 from digitgate.errors import DigitgateError
 from digitgate.runtime.protocol import DoorStatus, Status, Watch
 from digitgate_admin.control import DoorConnection
-from digitgate_admin.door_status import changeable, describe
+from digitgate_admin.door.status import changeable, describe
 
 GLANCE = 0.1  # seconds between two looks at the lock and the inputs
 News = LoggedEvent | DigitgateError

@@ -12,7 +12,7 @@ from digitgate.files import read_limited
 
 
 def starting_config() -> str:
-    return files("digitgate_admin").joinpath("door.toml").read_text("utf-8")
+    return files("digitgate_admin.setup").joinpath("door.toml").read_text("utf-8")
 
 
 def is_configured(path: Path = DEFAULT_CONFIG) -> bool:

@@ -14,7 +14,7 @@ from digitgate.biometrics.retry import Retry
 from digitgate.card.link import CardGone, Link
 from digitgate.errors import DigitgateError
 from digitgate_admin.cli.prompts import is_interactive
-from digitgate_admin.station import Station
+from digitgate_admin.station.devices import Station
 
 T = TypeVar("T")
 SCAN_TRIES = 5

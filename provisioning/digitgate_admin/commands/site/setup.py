@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from digitgate_admin.cli.device_options import config_option, reader_option, scanner_option
 from digitgate_admin.cli.options import yes_option
-from digitgate_admin.device_options import config_option, reader_option, scanner_option
 
 EXTRAS = {
     "exit-button": "an exit button",
@@ -54,9 +54,9 @@ def setup(
     import os
 
     from digitgate.errors import DigitgateError
-    from digitgate_admin import setup_steps as steps
     from digitgate_admin.cli.prompts import confirm, is_interactive
-    from digitgate_admin.starting_config import filled_in, is_configured
+    from digitgate_admin.setup import steps
+    from digitgate_admin.setup.starting_config import filled_in, is_configured
 
     if not os.access(config.parent, os.W_OK):
         raise DigitgateError(f"cannot write in {config.parent}: install digitgate first, and run this with sudo")

@@ -6,8 +6,7 @@ from digitgate.audit import LoggedEvent, Query
 from digitgate.errors import DigitgateError
 from digitgate.runtime.protocol import DoorStatus, FindEvents, Status
 from digitgate_admin.cli.output import say
-from digitgate_admin.control import DoorConnection
-from digitgate_admin.daemon import running_daemon
+from digitgate_admin.control import DoorConnection, running_daemon
 from digitgate_admin.site import Site
 from digitgate_admin.site.delivery import collect_events
 

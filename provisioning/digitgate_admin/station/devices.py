@@ -1,4 +1,4 @@
-"""A scanner and a reader to work with: borrowed from the running daemon, or, at a desk, the machine's own."""
+"""The scanner and reader: borrowed from the running daemon or, at a desk, the machine's own."""
 
 import time
 from abc import ABC, abstractmethod
@@ -19,11 +19,10 @@ from digitgate.hardware.reader import ReaderProcess, list_readers
 from digitgate.hardware.scanner import ScannerProcess, list_scanners
 from digitgate.hardware.settings import ReaderSettings, ScannerSettings
 from digitgate.runtime.protocol import LONGEST_LOAN, Borrow, FindCard, Picture, Request, TakeScan, Transmit
-from digitgate_admin.choosing import choose
-from digitgate_admin.control import PATIENCE, DoorConnection, DoorRefused, DoorUnreachable
-from digitgate_admin.daemon import running_daemon
-from digitgate_admin.device_options import Devices
-from digitgate_admin.starting_config import is_configured
+from digitgate_admin.cli.device_options import Devices
+from digitgate_admin.control import PATIENCE, DoorConnection, DoorRefused, DoorUnreachable, running_daemon
+from digitgate_admin.setup.starting_config import is_configured
+from digitgate_admin.station.choosing import choose
 
 T = TypeVar("T")
 SLOWEST_DEVICE = 130  # seconds: the longest timeout that a config may set, and a driver's start
