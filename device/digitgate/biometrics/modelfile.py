@@ -2,6 +2,7 @@
 
 import io
 import math
+import tokenize
 import zipfile
 import zlib
 
@@ -74,7 +75,10 @@ def _array(content: bytes) -> Array:
     """Unlike `np.load`, allocates nothing on the word of the header."""
     file = io.BytesIO(content)
     np.lib.format.read_magic(file)
-    shape, by_columns, kind = np.lib.format.read_array_header_1_0(file)
+    try:
+        shape, by_columns, kind = np.lib.format.read_array_header_1_0(file)
+    except (SyntaxError, TypeError, tokenize.TokenError) as error:  # NumPy reads the header as a Python literal
+        raise ValueError("one of its arrays is malformed") from error
     if by_columns or kind.hasobject or math.prod(shape) * kind.itemsize != len(content) - file.tell():
         raise ValueError("one of its arrays is malformed")
     return np.frombuffer(content, kind, offset=file.tell()).reshape(shape)
