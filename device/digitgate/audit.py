@@ -2,13 +2,14 @@
 
 import os
 import time
-from typing import Self
+from typing import Annotated, Self
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from digitgate.access.reports import Outcome, Report
 
 LONGEST_DETAIL = 500
+LISTED = Meta(max_length=10_000)  # SQLite takes only so many values in one statement
 
 
 class LoggedEvent(Struct, frozen=True, gc=False):
@@ -42,13 +43,13 @@ class LoggedEvent(Struct, frozen=True, gc=False):
 class Query(Struct, frozen=True):
     """Empty fields match everything."""
 
-    holders: tuple[str, ...] = ()
-    outcomes: tuple[Outcome, ...] = ()
-    doors: tuple[str, ...] = ()
+    holders: Annotated[tuple[str, ...], LISTED] = ()
+    outcomes: Annotated[tuple[Outcome, ...], LISTED] = ()
+    doors: Annotated[tuple[str, ...], LISTED] = ()
     reason: str | None = None
     since: float | None = None
     until: float | None = None
-    limit: int | None = None
+    limit: Annotated[int, Meta(ge=0, le=2**63 - 1)] | None = None
 
 
 def printable(text: str) -> str:

@@ -61,7 +61,8 @@ class VirtualDoor:
             write_whole(self.credentials / "door.keys", keys.for_door(name).to_bytes())
         paths = {"state": str(self.state), "socket": str(self.socket), "credentials": str(self.credentials)}
         self.settings: Table = {"name": name, "paths": paths, **SETTINGS}
-        self._events: dict[str, LoggedEvent] = {}
+        self._events: list[LoggedEvent] = []
+        self._known: set[str] = set()  # their ids
         self._arrived = threading.Condition()
         self._passed = 0  # events that `wait_for` has been through
         self.set_clock(None)
@@ -85,8 +86,8 @@ class VirtualDoor:
         watch.tell(Watch(), PATIENCE)
         self._passed = len(self._events)
         with suppress(DigitgateError):  # a door whose disk has failed keeps no log
-            for event in self.ask(EventsAfter(next(reversed(self._events), None)), list[LoggedEvent]):
-                self._events[event.id] = event
+            for event in self.ask(EventsAfter(self._events[-1].id if self._events else None), list[LoggedEvent]):
+                self._note(event)
         threading.Thread(target=self._listen, args=[watch], daemon=True).start()
         self.until(lambda: self.status().ready, "the door to be ready")
 
@@ -116,7 +117,7 @@ class VirtualDoor:
 
     def events(self) -> list[LoggedEvent]:
         with self._arrived:
-            return list(self._events.values())
+            return list(self._events)
 
     def wait_for(self, outcome: Outcome | tuple[Outcome, ...], reason: str | None = None) -> LoggedEvent:
         """The first such event since the last one that was waited for."""
@@ -125,7 +126,7 @@ class VirtualDoor:
         def found() -> LoggedEvent | None:
             with self._arrived:
                 self._arrived.wait_for(lambda: len(self._events) > self._passed, 0.1)
-                for event in list(self._events.values())[self._passed :]:
+                for event in self._events[self._passed :]:
                     self._passed += 1
                     if event.outcome in outcomes and reason in (None, event.reason):
                         return event
@@ -201,9 +202,14 @@ class VirtualDoor:
     def _listen(self, watch: DoorConnection) -> None:
         with watch, suppress(DigitgateError):
             while event := watch.receive(LoggedEvent, None):
-                with self._arrived:
-                    self._events[event.id] = event
-                    self._arrived.notify_all()
+                self._note(event)
+
+    def _note(self, event: LoggedEvent) -> None:
+        with self._arrived:
+            if event.id not in self._known:
+                self._known.add(event.id)
+                self._events.append(event)
+                self._arrived.notify_all()
 
     def __enter__(self) -> Self:
         self._open.callback(self.stop)

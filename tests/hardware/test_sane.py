@@ -1,5 +1,6 @@
 """The SANE driver against what the standard allows a backend to do, on libsane's own backends."""
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from digitgate.hardware.child import DeviceError
+from digitgate.hardware.patience import Patience
 from digitgate.hardware.sane_options import at_least
 from digitgate.hardware.scanner import ScannerProcess, list_scanners
 from digitgate.hardware.settings import ScannerSettings, Window
@@ -47,6 +49,21 @@ def test_a_scan_of_unknown_height_is_read_to_its_end():
     assert scan(replace(GRID, window=None), **{"hand-scanner": True}).shape == (669, 433)
 
 
+def test_no_window_is_the_whole_glass_though_the_backend_starts_with_less():
+    assert scan(replace(GRID, window=None)).shape == (787, 787)
+
+
+def test_a_slow_carriage_is_not_taken_for_a_hang_while_its_lines_keep_coming(monkeypatch):
+    silences = []
+    monkeypatch.setattr(Patience, "answered", lambda _, silence: silences.append(silence))
+    slow = {"read-limit": True, "read-limit-size": 1024, "read-delay": True, "read-delay-duration": 200_000}
+    with ScannerProcess(replace(GRID, dpi=600, options=slow)) as scanner:
+        scanner.open()
+        began = time.monotonic()
+        scanner.scan()
+        assert silences[-1] < (time.monotonic() - began) / 2
+
+
 def test_a_first_guess_at_the_size_is_not_trusted():
     assert np.array_equal(scan(GRID, **{"fuzzy-parameters": True}), scan(GRID))
 
@@ -60,6 +77,9 @@ def test_a_first_guess_at_the_size_is_not_trusted():
         ({"ppl-loss": 500}, "'ppl-loss' takes 0 to 128"),
         ({"ppl-loss": "7"}, "'ppl-loss' takes 0 to 128"),
         ({"hand-scanner": "yes"}, "bool"),
+        ({"enable-test-options": True, "int-constraint-array": 1}, "a table of numbers"),
+        ({"enable-test-options": True, "string": "\N{EURO SIGN}"}, "Latin-1"),
+        ({"enable-test-options": True, "string": "x" * 200}, r"up to \d+ Latin-1"),
         ({"lamp": True}, "no option 'lamp'"),
         ({"three-pass": True}, "no option 'three-pass' that can be set now"),
         ({"hand-scanner": True}, "cannot scan a part of its glass"),

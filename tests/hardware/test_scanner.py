@@ -7,6 +7,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from digitgate.hardware import patience
 from digitgate.hardware.child import DeviceError
 from digitgate.hardware.scanner import ScannerProcess
 from digitgate.hardware.settings import ScannerSettings
@@ -83,6 +84,29 @@ def test_a_hung_driver_is_killed_at_its_deadline(glass):
         with pytest.raises(DeviceError, match=r"did not answer within 0\.3 s"):
             scanner.scan()
         wait_for(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_scanner_whose_pace_is_known_is_given_up_long_before_its_timeout(glass, monkeypatch):
+    with scanner_on(glass, timeout=120) as scanner:
+        scanner.scan()
+        monkeypatch.setattr(patience, "STALL", 0.1)
+        glass.fail(Fault.HANG)
+        with pytest.raises(DeviceError, match=r"did not answer within \d\d?(\.\d)? s"):
+            scanner.scan()
+
+
+def test_a_scanner_that_has_only_become_slower_is_heard_out_in_the_end():
+    pace = patience.Patience(20)
+    assert pace.seconds == 20
+    pace.answered(1)
+    waits = []
+    for _ in range(patience.RELEARN - 1):
+        waits.append(pace.seconds)
+        pace.ran_out()
+    assert (set(waits), pace.seconds) == ({1 + patience.STALL}, 20)
+    for silence in (12, 1):
+        pace.answered(silence)
+    assert pace.seconds == 12 + patience.STALL
 
 
 def test_closing_ends_a_scan_in_another_thread(glass, in_background):

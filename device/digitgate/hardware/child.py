@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Self, TypeVar
@@ -14,7 +15,8 @@ from typing import Any, Self, TypeVar
 from msgspec import DecodeError, Raw, msgpack
 
 from digitgate.card.link import CardGone
-from digitgate.hardware.messages import LARGEST_MESSAGE, DeviceError, Frame, Refusal, Request
+from digitgate.hardware.messages import LARGEST_MESSAGE, PROGRESS, DeviceError, Frame, Refusal, Request
+from digitgate.hardware.patience import Patience
 
 __all__ = ["Child", "DeviceError", "Driver", "driver_command"]
 
@@ -58,23 +60,40 @@ class Child:
             theirs.close()
             os.close(their_lifeline)
 
-    def ask(self, request: Request, kind: type[T], timeout: float) -> T:
+    def ask(self, request: Request, kind: type[T], patience: Patience, waiting: float) -> T:
+        """`waiting` is the time for which the request itself asks the driver to wait."""
         try:
             with self._talking:
-                self._socket.settimeout(timeout)
                 self._socket.send(msgpack.encode(request))
-                reply, memfds, _, _ = socket.recv_fds(self._socket, LARGEST_MESSAGE, 1)
+                reply, memfds, silence = self._reply(patience, waiting)
             refusal, raw = msgpack.decode(reply, type=tuple[Refusal | None, Raw])
             if refusal:
                 raise (CardGone if refusal.card_gone else DeviceError)(refusal.cause)
             value = msgpack.decode(raw, type=kind)
             if isinstance(value, Frame):
                 [value.memfd] = memfds
-        except TimeoutError as error:
-            raise DeviceError(f"the {self._device} did not answer within {timeout:g} s") from error
         except (OSError, DecodeError, ValueError) as error:
             raise DeviceError(f"the {self._device}'s driver stopped") from error
+        patience.answered(silence - waiting)
         return value
+
+    def _reply(self, patience: Patience, waiting: float) -> tuple[bytes, list[int], float]:
+        """With the descriptors that came beside it, and the longest silence before it."""
+        began = heard = time.monotonic()
+        silence = 0.0
+        while (left := began + waiting + patience.at_most - heard) > 0:
+            self._socket.settimeout(min(left, waiting + patience.seconds))
+            try:
+                reply, memfds, _, _ = socket.recv_fds(self._socket, LARGEST_MESSAGE, 1)
+            except TimeoutError:
+                break
+            now = time.monotonic()
+            silence, heard = max(silence, now - heard), now
+            if reply != PROGRESS:
+                return reply, memfds, silence
+        allowed = patience.at_most if left < patience.seconds else patience.seconds
+        patience.ran_out()
+        raise DeviceError(f"the {self._device} did not answer within {round(waiting + allowed, 1):g} s")
 
     def end(self, grace: float) -> None:
         busy = self._talking.locked()
@@ -94,7 +113,8 @@ class Driver:
     """Keeps a child running with its device open, and replaces it after any failure."""
 
     def __init__(self, command: Sequence[str], device: str, timeout: float, opening: Request | None = None) -> None:
-        self._command, self._device, self._timeout, self._opening = command, device, timeout, opening
+        self._command, self._device, self._opening = command, device, opening
+        self._to_open, self._to_answer = Patience(timeout + START_TIME), Patience(timeout)
         self._guard = threading.Lock()
         self._child: Child | None = None
         self._found = ""
@@ -105,7 +125,7 @@ class Driver:
         return self._found
 
     def ask(self, request: Request, kind: type[T], waiting: float = 0) -> T:
-        return self._ask(self._running(), request, kind, waiting)
+        return self._ask(self._running(), request, kind, self._to_answer, waiting)
 
     def close(self) -> None:
         if child := self._child:
@@ -124,12 +144,12 @@ class Driver:
             except OSError as error:
                 raise DeviceError(f"cannot start the {self._device}'s driver: {error.strerror}") from error
         if self._opening:
-            self._found = self._ask(child, self._opening, str, START_TIME)
+            self._found = self._ask(child, self._opening, str, self._to_open, 0)
         return child
 
-    def _ask(self, child: Child, request: Request, kind: type[T], waiting: float) -> T:
+    def _ask(self, child: Child, request: Request, kind: type[T], patience: Patience, waiting: float) -> T:
         try:
-            return child.ask(request, kind, self._timeout + waiting)
+            return child.ask(request, kind, patience, waiting)
         except CardGone:
             raise
         except BaseException:  # after Ctrl-C too, or the late reply would answer the next request

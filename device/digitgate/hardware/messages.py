@@ -14,6 +14,7 @@ from digitgate.hardware.settings import CameraSettings, ReaderSettings, ScannerS
 
 T = TypeVar("T")
 LARGEST_MESSAGE = 1 << 17  # bytes; an extended APDU is half of that
+PROGRESS = b"\xc1"  # may come any number of times before a reply; MessagePack never uses this byte
 
 
 class DeviceError(DigitgateError):
@@ -91,6 +92,11 @@ def share(pixels: bytes | bytearray | memoryview) -> int:
     with open(memfd, "wb", closefd=False) as memory:
         memory.write(pixels)
     return memfd
+
+
+def report_progress(parent: socket.socket) -> None:
+    with suppress(OSError):  # python-sane crashes if its callback raises
+        parent.send(PROGRESS, socket.MSG_DONTWAIT)
 
 
 def serve(

@@ -5,6 +5,7 @@ import select
 import socket
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,7 @@ from digitgate.hardware.messages import (
     Request,
     Scan,
     only_match,
+    report_progress,
     serve,
     share,
 )
@@ -33,10 +35,12 @@ CHANNELS = {"gray": 1, "color": 3}
 # sane_cancel does not drop them, and sane_close can deadlock, so each scan gets a fresh process.
 QUEUEING = ("airscan",)
 JOB_END = 1.0  # seconds that such a backend is given to end its job, unless the next scan is wanted sooner
+PROGRESS_EVERY = 0.25  # seconds
 
 
 class SaneDriver:
-    def __init__(self) -> None:
+    def __init__(self, parent: socket.socket) -> None:
+        self._parent, self._reported_at = parent, 0.0
         self.settings = ScannerSettings()
         self.is_spent = False
         self._device: Any = None
@@ -84,13 +88,18 @@ class SaneDriver:
             raise DeviceError(f"the scanner sends {depth}-bit {form} frames; choose a grey mode in scanner.options")
         # python-sane ignores padding and overruns its buffer when it narrows 16-bit samples. Asked to keep them, it
         # returns the scanner's own bytes, less any tail that is shorter than an unpadded line.
-        pixels, *_ = self._device.dev.snap(False, True, None)
+        pixels, *_ = self._device.dev.snap(False, True, self._line_arrived)
         height = len(pixels) // line_bytes
         is_padded = line_bytes > width * CHANNELS[form] * depth // 8
         needed = promised - is_padded if promised > 0 else int(0.95 * self._shape * width)
         if height < max(needed, 1):  # a cancelled or broken scan can end with no error
             raise DeviceError(f"the scanner stopped after {height} lines, before the end of the image")
         return Frame(share(pixels), width, height, line_bytes, CHANNELS[form], depth // 8)
+
+    def _line_arrived(self, line: int, lines: int) -> None:
+        if (now := time.monotonic()) >= self._reported_at + PROGRESS_EVERY:
+            self._reported_at = now
+            report_progress(self._parent)
 
 
 def find(backend: str) -> list[FoundScanner]:
@@ -126,7 +135,8 @@ def renew(parent: socket.socket, settings: ScannerSettings) -> NoReturn:
 
 
 def main() -> None:
-    driver, parent = SaneDriver(), socket.socket(fileno=0)
+    parent = socket.socket(fileno=0)
+    driver = SaneDriver(parent)
     if sys.argv[1:]:
         with suppress(DeviceError):  # the next scan tries again, and says why not
             driver.answer(OpenScanner(json.decode(sys.argv[1], type=ScannerSettings)))

@@ -12,10 +12,12 @@ PREFERRED = {
     "mode": ("gray", "grey", "true gray", "grayscale", "8 bit gray", "color", "24bit color"),
     "depth": ("8", "16"),
 }
-CORNERS = ("tl-x", "tl-y", "br-x", "br-y")
+RESOLUTIONS = ("resolution", "x-resolution", "y-resolution")
+CORNERS = ("br-x", "br-y", "tl-x", "tl-y")  # the far one first, so that the window is never inside out
 TYPE_BOOL, TYPE_INT, TYPE_FIXED, TYPE_STRING = range(4)  # SANE_Value_Type
 ACCEPTS = {TYPE_BOOL: (bool,), TYPE_INT: (int,), TYPE_FIXED: (int, float), TYPE_STRING: (str,)}
 UNIT_PIXEL = 1  # SANE_Unit
+WORD = 4  # bytes; a number option that is longer is a table
 MM_PER_INCH = 25.4
 
 
@@ -28,8 +30,12 @@ def configure(device: Any, settings: ScannerSettings) -> float:
         value = chosen.pop(name, next((offered[word] for word in preferred if word in offered), None))
         if value is not None:
             set_option(device, name, value)
-    if resolution := settable(device, "resolution"):
-        set_option(device, "resolution", at_least(settings.dpi, resolution.constraint))
+    for name in RESOLUTIONS:
+        if resolution := settable(device, name):
+            set_option(device, name, at_least(settings.dpi, resolution.constraint))
+    for corner in CORNERS:  # a backend may start with less than the whole glass
+        if (option := settable(device, corner)) and isinstance(option.constraint, tuple):
+            set_option(device, corner, option.constraint[corner.startswith("br")])
     for name, value in chosen.items():
         set_option(device, name, value)
     if settings.window:
@@ -59,11 +65,16 @@ def set_option(device: Any, name: str, value: float | str) -> None:
     option = settable(device, name)
     if not option:
         raise DeviceError(f"the scanner has no option {name!r} that can be set now; `scanimage -A` lists its options")
+    if option.type != TYPE_STRING and option.size > WORD:
+        raise DeviceError(f"the scanner's option {name!r} is a table of numbers, which cannot be set from here")
     match option.constraint:
         case list():
             allowed, choices = value in option.constraint, "one of " + ", ".join(map(repr, option.constraint))
         case (lowest, highest, _):
             allowed, choices = not isinstance(value, str) and lowest <= value <= highest, f"{lowest:g} to {highest:g}"
+        case _ if option.type == TYPE_STRING:
+            allowed = len(str(value)) < option.size and max(map(ord, str(value)), default=0) < 256
+            choices = f"up to {option.size - 1} Latin-1 characters"
         case _:
             allowed, choices = True, "any value"
     kinds = ACCEPTS[option.type]
@@ -73,7 +84,7 @@ def set_option(device: Any, name: str, value: float | str) -> None:
 
 
 def set_window(device: Any, window: Window) -> None:
-    edges = (window.left, window.top, window.left + window.width, window.top + window.height)
+    edges = (window.left + window.width, window.top + window.height, window.left, window.top)
     for corner, edge in zip(CORNERS, edges, strict=True):
         option = settable(device, corner)
         if not option:

@@ -75,6 +75,10 @@ def _check_credentials(config: Config) -> None:
         from digitgate.hardware.panel.key import read_key
 
         read_key(key)
+    if (certificate := config.paths.credential("fleet.pem")).exists():
+        from digitgate.runtime.fleet.credential import Credential
+
+        Credential.read(certificate)
 
 
 def _self_test(config: Config) -> None:

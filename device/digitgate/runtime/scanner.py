@@ -1,6 +1,7 @@
 """Looks after the scanner: keeps it open, notices a frozen one or dirty glass, and brings it back after a fault."""
 
 import asyncio
+import math
 import time
 import zlib
 from collections import deque
@@ -14,26 +15,27 @@ from digitgate.hardware.scanner import ScannerProcess
 from digitgate.runtime.door import Door
 from digitgate.runtime.workers import Worker
 
-RETRY = 2.0  # seconds between attempts while it is faulty
+RETRY = 2.0  # seconds from the start of one attempt to the next, while it is faulty
+FIRST_CHECK = 60.0  # seconds of idleness; many scanners calibrate at their first scan, and no holder should wait
 
 
 class ScannerService:
     def __init__(self, door: Door, device: ScannerProcess, worker: Worker) -> None:
         self._door, self._device, self._worker = door, device, worker
         self._recent: deque[int] = deque(maxlen=8)
-        self._used_at = time.monotonic()
+        self._used_at, self._is_warm = time.monotonic(), False
         self.ready = asyncio.Event()
 
     async def scan(self, wanted: Callable[[], bool] = lambda: True) -> Grey | None:
         """A scan that starts after this call. None if, by the time that the carriage is free, it is not wanted."""
+        self._used_at = time.monotonic()
         try:
             scan = await self._worker.run(lambda: self._scan() if wanted() else None)
         except DeviceError as error:
             self._door.set_fault("scanner", error)
             raise
-        finally:
-            self._used_at = time.monotonic()
         if scan is not None:
+            self._used_at, self._is_warm = time.monotonic(), True
             self._door.set_fault("scanner", None)
         return scan
 
@@ -41,10 +43,8 @@ class ScannerService:
         await self._open()
         self.ready.set()
         while True:
-            state = self._door.state
-            rest = RETRY if "scanner" in state.faults else state.settings.timing.glass_check
-            await asyncio.sleep(min(rest, RETRY) / 2)
-            if time.monotonic() - self._used_at >= rest:
+            await asyncio.sleep(min(self._rest, RETRY) / 2)
+            if time.monotonic() - self._used_at >= self._rest:
                 with suppress(DeviceError):
                     await self._check_glass()
 
@@ -56,7 +56,15 @@ class ScannerService:
     def close(self) -> None:
         self._device.close()
 
+    @property
+    def _rest(self) -> float:
+        state = self._door.state
+        if "scanner" in state.faults:
+            return RETRY
+        return min(state.settings.timing.glass_check, math.inf if self._is_warm else FIRST_CHECK)
+
     async def _open(self) -> None:
+        self._is_warm = False
         try:
             await self._worker.run(self._device.open)
         except DeviceError as error:
