@@ -12,11 +12,12 @@ from digitgate.errors import DigitgateError
 def read_limited(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
-            too_large = os.fstat(file.fileno()).st_size > limit
-            content = b"" if too_large else file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            # A read reserves all that it is asked for, and a small board may have less memory than the limit.
+            content = b"" if size > limit else file.read((size or limit) + 1)
     except OSError as error:
         raise DigitgateError(f"cannot read {path}: {error.strerror}") from error
-    if too_large or len(content) > limit:
+    if max(size, len(content)) > limit:
         raise DigitgateError(f"{path} is over the limit of {limit:,} bytes for a file of its kind")
     return content
 

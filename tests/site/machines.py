@@ -1,13 +1,11 @@
 """Doors as a desk meets them: with a stand-in for the root-run key installer, and behind a real sshd."""
 
-import getpass
 import os
 import shlex
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 from tests.system.rig import RealDoor
@@ -21,6 +19,8 @@ SUDO = """#!/bin/sh
 cat > "$DIGITGATE_SOCKET.draft" && mv "$DIGITGATE_SOCKET.draft" "$DIGITGATE_SOCKET.keys"
 while [ -e "$DIGITGATE_SOCKET.keys" ]; do sleep 0.02; done
 """
+# The server runs as `admin`, whom only its own namespaces know. As root it would need a system user and /run/sshd.
+AS_ADMIN = 'mount --bind "$0" /etc/passwd && exec unshare --map-user=1000 --map-group=1000 "$@"'
 
 
 def path_with_sudo(folder):
@@ -66,7 +66,7 @@ class SshServer:
         self.serve(door)
         (folder / "known_hosts").write_text(f"{alias} {(folder / 'host.pub').read_text()}")
         self.config.write_text(
-            f"Host *\n HostName 127.0.0.1\n Port {self._port}\n User {getpass.getuser()}\n HostKeyAlias {alias}\n"
+            f"Host *\n HostName 127.0.0.1\n Port {self._port}\n User admin\n HostKeyAlias {alias}\n"
             f" IdentityFile {folder}/user\n IdentitiesOnly yes\n IdentityAgent none\n"
             f" UserKnownHostsFile {folder}/known_hosts\n GlobalKnownHostsFile /dev/null\n"
             " KexAlgorithms curve25519-sha256\n"
@@ -75,6 +75,7 @@ class SshServer:
             f"ListenAddress 127.0.0.1:{self._port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
             f"PidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\nForceCommand sh {folder}/login\n"
         )
+        (folder / "passwd").write_text(f"admin:*:1000:1000::{folder}:/bin/sh\n")
         self.env = {"DIGITGATE_SSH": f"ssh -F {self.config}"}
 
     def serve(self, door, relay='eval "$SSH_ORIGINAL_COMMAND"'):
@@ -82,11 +83,11 @@ class SshServer:
         (self._folder / "login").write_text(f"export PATH={path} DIGITGATE_SOCKET={door.socket}\n{relay}\n")
 
     def start(self):
-        with suppress(PermissionError):  # an sshd that root runs insists on it
-            Path("/run/sshd").mkdir(exist_ok=True)
         log = self._folder / "sshd.log"
         log.unlink(missing_ok=True)
-        self._process = subprocess.Popen([SSHD, "-D", "-E", log, "-f", self._folder / "sshd_config"], env=server_env())
+        private = ["unshare", "-rm", "sh", "-c", AS_ADMIN, self._folder / "passwd"]
+        sshd = [SSHD, "-D", "-E", log, "-f", self._folder / "sshd_config"]
+        self._process = subprocess.Popen([*private, *sshd], env=server_env())
         wait_for(lambda: self._process.poll() is not None or (log.exists() and "listening" in log.read_text()), "sshd")
         assert self._process.poll() is None, log.read_text()
 

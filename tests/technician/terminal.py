@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import subprocess
 import sys
@@ -29,6 +30,17 @@ class Terminal:
     def answer(self, prompt, keys):
         self.expect(prompt)
         os.write(self._ours, f"{keys}\n".encode())
+
+    def converse(self, answers):
+        """Answer each prompt that a pattern knows, until the command ends. Returns its exit status."""
+        deadline = time.monotonic() + 200
+        while self._read():
+            assert time.monotonic() < deadline, f"it is still running, after:\n{self.shown}"
+            for prompt, keys in answers.items():
+                if re.search(f"(?:{prompt})\\Z", self.shown[self._seen :]):
+                    self._seen = len(self.shown)
+                    os.write(self._ours, f"{keys}\n".encode())
+        return self.finish()
 
     def ctrl_c(self):
         os.write(self._ours, b"\x03")

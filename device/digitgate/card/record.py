@@ -18,7 +18,7 @@ from digitgate.vault import DoorKeys, SiteKeys
 
 FORMAT = 1
 TEMPLATE_BYTES = 1200
-BODY_OVERHEAD = 64  # at most: nonce, tag, and every field but the bytes of two templates
+BODY_OVERHEAD = 64  # nonce, tag, and all but the bytes of two templates; one more if the issue is over 65,535
 LARGEST_BODY = BODY_OVERHEAD + 2 * TEMPLATE_BYTES
 _BODY_KEY_BYTES = 32
 _SEAL = struct.Struct("<BBH40s64s")
