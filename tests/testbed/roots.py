@@ -13,7 +13,7 @@ from tests.testbed.servers import TESTBED
 
 CHECKOUT = TESTBED.parent
 CONSTRAINTS = CHECKOUT / "constraints.txt"
-PYTHONS = {"bookworm": "3.11", "trixie": "3.13"}
+PYTHONS = {"bookworm": "3.11.2", "trixie": "3.13.5"}
 HOST_SUITE = platform.freedesktop_os_release().get("VERSION_CODENAME")
 SUITE = os.environ.get("DIGITGATE_SUITE", HOST_SUITE if HOST_SUITE in PYTHONS else "bookworm")
 COMPILED = ("pyscard", "python-sane")  # published as source only
