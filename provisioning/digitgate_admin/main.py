@@ -1,5 +1,7 @@
 """The `digitgate` command. A command's module is imported only when it runs, so that `--help` is instant."""
 
+import io
+import sys
 from importlib import import_module
 
 import click
@@ -42,6 +44,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except DigitgateError as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"cannot use {error.filename}: {error.strerror}") from error
         except ModuleNotFoundError as error:
             extra = EXTRAS.get((error.name or "").partition(".")[0])
             if extra is None:
@@ -55,3 +61,5 @@ class Commands(click.Group):
 @click.version_option(package_name="digitgate")
 def main() -> None:
     """Run a site whose doors open for a card and four fingers."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an SSH login may bring a locale that cannot spell a holder's name
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)

@@ -91,3 +91,11 @@ def test_a_random_id_changes_with_each_touch():
         card.reset()
         serials.add(card.serial)
     assert len(serials) > 1
+
+
+def test_a_blank_card_takes_a_master_key_of_any_version():
+    """With one of these versions, the command's CRC also fits a byte too early."""
+    for version in range(256):
+        card = VirtualCard()
+        assert DeskDesfire(card).replace_des_master_key(b"k" * 16, version)
+        assert card.memory.card_level.keys[0].version == version

@@ -5,7 +5,7 @@ import pytest
 from digitgate_admin.site import Door
 from digitgate_admin.site.delivery import deliver
 from digitgate_sim.card import VirtualCard
-from tests.site.machines import InstalledDoor, path_with_sudo
+from tests.site.machines import InstalledDoor, path_with_sudo, sitting
 from tests.system.hands import hand
 from tests.technician.conftest import _private_machine, attach, run, site  # noqa: F401
 
@@ -31,15 +31,8 @@ def sit(run, door):  # noqa: F811
     """Run a command with a card on the reader, and the hands of these drawn people on the glass in turn."""
 
     def sit(line, card=None, *people, status=0):
-        if people:
-            door.glass.lay(*(hand(person, place % 3) for place, person in enumerate(people)))
-        if card:
-            door.pad.present(card)
-        try:
+        with sitting(door, card, people):
             return run(line, status)
-        finally:
-            door.pad.remove()
-            door.until(lambda: not door.status().lent)
 
     return sit
 

@@ -6,8 +6,10 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
+from tests.system.hands import hand
 from tests.system.rig import RealDoor
 from tests.testbed.servers import SSHD, server_env
 from tests.testbed.waiting import wait_for
@@ -51,6 +53,30 @@ class InstalledDoor(RealDoor):
                     self.restart()
                 finally:
                     incoming.unlink()
+
+
+@contextmanager
+def sitting(door, card, people):
+    """The card comes once a command has borrowed the reader. Any sooner, the door would take it for an entry."""
+    ended = threading.Event()
+
+    def lay_card():
+        while card and not ended.wait(0.02):
+            if door.status().lent:
+                door.pad.present(card)
+                return
+
+    if people:
+        door.glass.lay(*(hand(person, place % 3) for place, person in enumerate(people)))
+    holder = threading.Thread(target=lay_card)
+    holder.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        holder.join()
+        door.pad.remove()
+        door.until(lambda: not door.status().lent)
 
 
 class SshServer:

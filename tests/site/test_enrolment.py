@@ -4,10 +4,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from digitgate.audit import Query
+from digitgate.card.reading import read_record
 from digitgate_sim.card import VirtualBadge, VirtualCard
 from digitgate_sim.hands import empty_glass
 from tests.system.hands import hand
 from tests.technician.terminal import Terminal
+from tests.testbed.pcsc import PcscReader
+from tests.testbed.sane import SaneScanner
 
 
 def test_enrolment_records_consent_coaches_and_ends_with_a_test_entry(run, site, door, sit, touch, report):
@@ -25,6 +28,17 @@ def test_enrolment_records_consent_coaches_and_ends_with_a_test_entry(run, site,
     assert list(site.people.stored(site.unlock())) == []
     trail = [(event.reason, event.user) for event in site.log.find(Query(holders=(ada["id"],)))]
     assert trail == [(reason, site.user) for reason in ("person-added", "consent-recorded", "person-enrolled")]
+
+
+def test_a_desk_with_no_daemon_enrols_through_its_own_scanner_and_reader(run, site, attach):
+    glass, pad, card = attach(SaneScanner()), attach(PcscReader()), VirtualCard()
+    glass.lay(*(hand(1, place) for place in range(3)))
+    pad.present(card)
+    holder = run("people add Ada").stdout.strip()
+    assert "Test entry passed" in run("people enrol Ada --consent --scans 2 --reader '00 00'").stdout
+    pad.remove()
+    card.reset()
+    assert read_record(card, site.unlock().for_door("front")).holder == holder
 
 
 def test_an_odd_scan_is_dropped_and_scans_that_disagree_are_refused(run, sit, touch, report):
@@ -92,6 +106,19 @@ def test_the_other_hand_is_added_where_there_is_room(sit, enrol, touch):
     assert "--in-store" in sit("people add-hand Bo", small, status=1).stderr
     sit("people add-hand Bo --scans 2 --no-test --in-store", small, 3, 4, 4)
     assert (touch(small, 3), touch(small, 4)) == ("card", "card")
+
+
+def test_a_card_moves_to_a_newer_model_only_with_its_holder(run, site, sit, enrol, touch, report, tmp_path):
+    card, old, upgrade = enrol("Ada"), site.models.load(), "card upgrade --scans 2 --no-test"
+    old.with_manifest(name="new", geometry={**old.manifest.geometry, "variant": 2}).save(file := tmp_path / "model")
+    for line in (f"sign {file}", f"install {file} --accept-unproven new", "activate new"):
+        run(f"model {line}")
+    assert "Ada" in run("model retire crease", 1).stderr
+    assert "did not match" in sit(upgrade, card, 2, status=1).stderr
+    sit(upgrade, card, 1, 1, 1)
+    run("model retire crease")
+    assert (touch(card, 1), touch(card, 2)) == ("card", "no-match")
+    assert [(model["name"], model["people"]) for model in report("model list")] == [("new", 1)]
 
 
 def test_a_waiver_expires(run, door, enrol, touch):

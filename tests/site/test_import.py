@@ -30,6 +30,11 @@ def test_a_list_is_checked_without_a_site(run, report, listing):
     assert "Desk" in result.stderr
 
 
+def test_a_report_does_not_depend_on_how_the_list_was_laid_out(report, listing):
+    clean = report(f"people check {listing('name,groups', 'Ada,lab')}")
+    assert report(f"people check {listing('Staff', '', 'GROUPS;Desk;Name', ';;', 'lab;12;Ada')}") == clean
+
+
 def test_an_import_is_previewed_and_repeating_it_changes_nothing(run, site, report, listing, no_passphrase):
     no_passphrase()
     file = listing("name,valid until", "Ada,2031-01-31", "Bo,")

@@ -1,6 +1,8 @@
 import json
+import os
 import random
 import shlex
+import subprocess
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -10,6 +12,7 @@ from digitgate.access.events import Now
 from digitgate.runtime.clock import Clock
 from digitgate_admin.site import Person, denying
 from digitgate_sim.card import VirtualBadge
+from tests.technician.terminal import DIGITGATE
 
 
 def everything(site):
@@ -107,6 +110,18 @@ def test_a_name_that_got_in_some_other_way_stays_text(run, site):
         said = run(line).output
         assert "Ada" in said
         assert not set(said) & set("\x1b\x9b")
+
+
+@pytest.mark.parametrize("options", [[], ["--csv"]])
+def test_a_name_is_shown_under_a_locale_that_cannot_spell_it(run, site, options):
+    run("people add 王芳")
+    latin = os.environ | {"PYTHONIOENCODING": "latin-1"}
+    assert "王芳" in subprocess.check_output([DIGITGATE, "people", "list", *options], env=latin).decode()
+
+
+def test_a_path_that_the_system_refuses_is_named(run, site):
+    run("people add Ada")
+    assert "File name too long" in run(f"people export Ada -o {'x' * 300}", 1).stderr
 
 
 def test_a_person_is_never_guessed(run, site, report):

@@ -112,7 +112,7 @@ def test_a_tidied_name_stays_as_it_is(text):
 def written(value):
     file = io.StringIO()
     write_csv(file, [[value]])
-    return next(csv.reader(io.StringIO(file.getvalue(), newline="")))[0]
+    return next(csv.reader(io.StringIO(file.getvalue().removeprefix("\ufeff"), newline="")))[0]
 
 
 @pytest.mark.parametrize("text", ["=1+1", " +A1", "-x", "@SUM(A1)", "\t=1", "007", "1/2", "12e5", "TRUE", "March 1"])

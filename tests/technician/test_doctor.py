@@ -15,6 +15,7 @@ from digitgate.hardware.settings import StrikePin
 from digitgate_admin.checks import devices, examination, host, relay
 from digitgate_admin.checks.fixes import fix_for
 from digitgate_admin.cli.device_options import Devices
+from digitgate_admin.site.backups import Backup, known_backups
 from digitgate_admin.station.devices import open_station
 from digitgate_sim.faults import Fault
 from digitgate_sim.hands import empty_glass
@@ -82,6 +83,14 @@ def test_a_sound_door_passes_every_check_and_goes_back_to_service(doctor, run, d
     door.wait_for("changed", "returned")
     assert door.pulses == 0
     assert "Failed: 0." in run("doctor --no-scan").stdout
+
+
+def test_backups_that_have_stopped_are_noticed(doctor, run, site):
+    assert "none" in only(doctor("--no-scan"), "backup", "warning").found
+    path = run("site backup").stdout.strip()
+    assert path in only(doctor("--no-scan"), "backup", "ok").found
+    site.db.put("backups", [Backup(path, known_backups(site)[0].time - 3 * 86400)])
+    assert "3 days old" in only(doctor("--no-scan"), "backup", "warning").found
 
 
 def test_faulty_devices_are_named_with_their_fix(doctor, door):

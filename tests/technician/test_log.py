@@ -61,7 +61,7 @@ def test_a_name_stays_text_in_a_terminal_and_a_spreadsheet(run):
     assert r"=1+1\x1b[2J\nEve" in table.stdout
     assert "13:00:00?" in table.stdout
     assert "not trusted" in table.stderr
-    _, row = csv.DictReader(io.StringIO(run("log --on 2020-01-04 --csv").stdout))
+    _, row = csv.DictReader(io.StringIO(run("log --on 2020-01-04 --csv").stdout_bytes.decode("utf-8-sig")))
     assert (row["time"], row["zone"]) == ("2020-01-04 13:00:00", "CET")
     assert row["name"].startswith("'=1+1")
 

@@ -19,6 +19,7 @@ from digitgate_admin.control import running_daemon
 from digitgate_admin.models import vetting
 from digitgate_admin.setup.starting_config import is_configured
 from digitgate_admin.site import Site
+from digitgate_admin.site.backups import known_backups
 from digitgate_admin.station.devices import open_station
 
 ROOT = Path("/")
@@ -55,6 +56,8 @@ class Examination:
             yield from self._door(self.config)
         elif self.site:
             yield from host.check_disk(self.site.folder.resolve(), ROOT)
+        if self.site:
+            yield from host.check_backups(known_backups(self.site))
         yield from host.check_clock(self.status.clock_trusted if self.status else Clock().trusted, ROOT)
         yield from host.check_power(ROOT)
 

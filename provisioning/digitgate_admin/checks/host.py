@@ -10,8 +10,10 @@ from pathlib import Path
 
 from digitgate.config import Config
 from digitgate_admin.checks.findings import Finding, failed, ok, skipped, warning
+from digitgate_admin.site.backups import Backup
 
 LOW_SPACE, NO_SPACE = 500e6, 20e6  # bytes: a whole roster is built beside the old one
+STALE_BACKUP = 48  # hours
 FORGETFUL = {"tmpfs", "ramfs", "overlay"}
 
 
@@ -77,6 +79,16 @@ def file_system(path: Path, root: Path) -> str:
     mounts = [line.split() for line in read(root / "proc/self/mounts").splitlines()]
     kinds = {Path(mount[1].replace(r"\040", " ")): mount[2] for mount in mounts}
     return next((kinds[folder] for folder in (path, *path.parents) if folder in kinds), "")
+
+
+def check_backups(backups: list[Backup]) -> Iterator[Finding]:
+    fix = "run 'digitgate site backup'; 'systemctl status digitgate-backup' says why the daily one was not made"
+    if not backups:
+        yield warning("backup", "the site has none", fix)
+    elif (hours := (time.time() - backups[-1].time) / 3600) > STALE_BACKUP:
+        yield warning("backup", f"the newest is {hours // 24:.0f} days old", fix)
+    else:
+        yield ok("backup", f"the newest is {backups[-1].path}")
 
 
 def check_power(root: Path) -> Iterator[Finding]:

@@ -78,11 +78,14 @@ def _bounds(words: str, today: date) -> tuple[datetime, datetime]:
 
 def _time_of_day(clock: re.Match[str]) -> time:
     hour, minute, second = (int(number or 0) for number in clock.groups()[:3])
-    if half := clock[4]:
-        if not 1 <= hour <= 12:
-            raise ValueError(f"there is no {hour} {half}")
-        hour = hour % 12 + 12 * (half == "pm")
-    return time(hour, minute, second)
+    return time(hour_of_day(hour, clock[4]), minute, second)
+
+
+def hour_of_day(hour: int, half: str | None) -> int:
+    """`half` is am, pm, or nothing for a 24-hour clock."""
+    if half and not 1 <= hour <= 12:
+        raise ValueError(f"there is no {hour} {half}")
+    return hour % 12 + 12 * (half == "pm") if half else hour
 
 
 def _day(words: str, today: date) -> date:
@@ -93,9 +96,8 @@ def _day(words: str, today: date) -> date:
         if len(name) >= 3 and weekday.startswith(name):
             return today - timedelta((today.weekday() - number) % 7 or 7 * (name != words))
     if ":" in words or (words.isdigit() and len(words) != len("YYYYMMDD")):
-        raise ValueError(
-            f"{words!r} is not a day"
-        )  # a staff list's reader would drop the hour, or count days from 1900
+        # A staff list's reader would drop the hour, or count days from 1900.
+        raise ValueError(f"{words!r} is not a day")
     from digitgate_admin.staff_list import BadValue, parse_date
 
     try:

@@ -24,7 +24,7 @@ def agreeing_scans(station: Station, model: Model, wanted: int, hand: str) -> li
     alike: set[tuple[int, int]] = set()
     for number in range(wanted + SPARE_SCANS):
         title = f"scan {number + 1} of {wanted}" if number < wanted else "one more scan"
-        probe = capture(station, model, f"{hand}, {title}").probe
+        probe = capture(station, model, f"{hand}, {title}" if hand else title.capitalize()).probe
         matches = [i for i, earlier in enumerate(probes) if model.verify(model.enrol([earlier]), probe).accepted]
         alike |= {(earlier, number) for earlier in matches}
         probes.append(probe)
@@ -51,23 +51,20 @@ class HandScanner:
                     self._stored.add(f"{holder}/{number}", template)
 
     def templates(self, station: Station, person: Person, hands: int) -> tuple[bytes, ...]:
-        first = self.template(station, person, "First hand" if hands > 1 else "Hand")
+        first = self._enrol(person, self._scan(station, "First hand" if hands > 1 else ""))
         return (first, self.other_hand(station, person, (first,))) if hands > 1 else (first,)
 
-    def template(self, station: Station, person: Person, hand: str) -> bytes:
-        return self.enrol(person, self.scan(station, hand))
-
     def other_hand(self, station: Station, person: Person, first: tuple[bytes, ...]) -> bytes:
-        probes = self.scan(station, "Other hand")
+        probes = self._scan(station, "Other hand")
         with suppress(TemplateError):
             if any(self.model.verify(template, probes[0]).accepted for template in first):
                 raise DigitgateError("that is the hand which is enrolled already; nothing was changed")
-        return self.enrol(person, probes)
+        return self._enrol(person, probes)
 
-    def scan(self, station: Station, hand: str) -> list[Probe]:
+    def _scan(self, station: Station, hand: str) -> list[Probe]:
         return agreeing_scans(station, self.model, self._scans, hand)
 
-    def enrol(self, person: Person, probes: list[Probe]) -> bytes:
+    def _enrol(self, person: Person, probes: list[Probe]) -> bytes:
         for number in range(len(person.pipelines)):
             self._stored.remove(f"{person.id}/{number}")
         found = self._stored.identify(probes[0])

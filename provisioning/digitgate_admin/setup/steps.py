@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from digitgate.audit import printable
-from digitgate.config import CONFIG_LIMIT, DOOR_NAME, ConfigError, load_config
+from digitgate.config import CONFIG_LIMIT, ConfigError, load_config
 from digitgate.errors import DigitgateError
 from digitgate.files import read_limited, replacing, write_whole
 from digitgate.hardware.gpio import HEADER_LABELS, list_chips
@@ -16,6 +16,7 @@ from digitgate.hardware.scanner import list_scanners
 from digitgate.hardware.settings import StrikePin
 from digitgate_admin.checks.relay import is_raspberry_pi, safe_pins, unlocks_at_power_on
 from digitgate_admin.cli.output import say
+from digitgate_admin.cli.values import DOOR_NAME
 from digitgate_admin.setup.starting_config import filled_in, is_configured
 from digitgate_admin.station.choosing import choose
 
@@ -25,14 +26,9 @@ says which. Wire the lock so that the door is locked while the relay is off. A w
 
 
 def door_name(given: str | None, asking: bool) -> str:
-    def checked(name: str) -> str:
-        if not re.match(DOOR_NAME, name := name.strip().lower()):
-            raise click.BadParameter("a door's name is up to 40 letters, digits and hyphens, such as back-2")
-        return name
-
     if given is None and asking:
-        return str(click.prompt("The door's name", "front", value_proc=checked, err=True))
-    return checked("front" if given is None else given)
+        return str(click.prompt("The door's name", "front", type=DOOR_NAME, err=True))
+    return given or "front"
 
 
 def ask_polarity(asking: bool) -> str:

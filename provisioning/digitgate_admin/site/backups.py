@@ -50,6 +50,8 @@ def back_up(site: Site, target: Path | None = None, keep: int | None = None) -> 
         kept = [backup for backup in known_backups(site) if backup.path not in gone]
         site.db.put("backups", [*kept, Backup(str(path), contents.time)])
         site.audit("backup-made")
+    if not contents.events:
+        site.unsettled.append(f"the backup has no events, since {site.folder / EVENTS} cannot be read")
     return path
 
 
@@ -70,8 +72,7 @@ def _events(site: Site) -> bytes:
             db.execute("BEGIN")
             db.execute("SELECT 1 FROM events LIMIT 1").fetchall()
             return db.serialize()
-    except sqlite3.Error as error:
-        site.unsettled.append(f"the backup has no events, since {site.folder / EVENTS} cannot be read: {error}")
+    except sqlite3.Error:
         return b""
 
 

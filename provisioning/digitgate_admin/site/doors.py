@@ -61,7 +61,7 @@ class Doors:
 
 def parse_door_name(text: str) -> str:
     if not re.match(DOOR_NAME, name := text.strip().lower()):
-        raise DigitgateError(f"{text[:100]!r} is no door's name: use the `name` in its config, such as front")
+        raise DigitgateError(f"{text[:100]!r} is no door's name, which is up to 40 letters, digits and hyphens")
     return name
 
 

@@ -5,8 +5,8 @@ from datetime import time
 
 from digitgate.access.schedule import Span
 from digitgate.errors import DigitgateError
+from digitgate_admin.cli.times import WEEKDAYS, hour_of_day
 
-DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _SETS = {"daily": range(7), "weekdays": range(5), "weekends": range(5, 7), "weekend": range(5, 7)}
 _TIME = r"([0-9]{1,2})(?:[:.h]([0-9]{2}))?(am|pm)?"
 _HOURS = re.compile(rf"([a-z, -]+?):? ?{_TIME}-{_TIME}( ?\+ ?holidays)?")
@@ -46,7 +46,7 @@ def spell_hours(span: Span) -> str:
             runs[-1][1:] = [day]
         else:
             runs.append([day])
-    days = "daily" if len(span.days) == 7 else ",".join("-".join(DAYS[day][:3] for day in run) for run in runs)
+    days = "daily" if len(span.days) == 7 else ",".join("-".join(WEEKDAYS[day][:3] for day in run) for run in runs)
     end = "24:00" if span.end == time() else f"{span.end:%H:%M}"
     return f"{days} {span.start:%H:%M}-{end}{' +holidays' * span.on_holidays}"
 
@@ -60,16 +60,12 @@ def _days(part: str) -> list[int]:
 
 
 def _day(word: str) -> int:
-    for number, name in enumerate(DAYS):
+    for number, name in enumerate(WEEKDAYS):
         if len(word) >= 2 and name.startswith(word):
             return number
     raise ValueError(f"{word!r} is not a day")
 
 
 def _time(hours: str, minutes: str | None, half: str | None) -> time:
-    hour, minute = int(hours), int(minutes or 0)
-    if half:
-        if not 1 <= hour <= 12:
-            raise ValueError(f"there is no {hour} {half}")
-        hour = hour % 12 + 12 * (half == "pm")
+    hour, minute = hour_of_day(int(hours), half), int(minutes or 0)
     return time() if (hour, minute) == (24, 0) else time(hour, minute)

@@ -57,7 +57,7 @@ class People:
         if self._db.one("SELECT erased FROM denials WHERE id = ?", who.lower()):
             raise DigitgateError(f"{who} was erased; 'digitgate site push' tells any door that does not know yet")
         close = self.search(who) if who else []
-        hint = f"did you mean {labels(close)}?" if close else "see 'digitgate people list'"
+        hint = f"did you mean {labels(close)}?" if close else "see 'digitgate people list', or 'people add'"
         raise DigitgateError(f"nobody has the name or id '{printable(who)}': {hint}")
 
     def sharing(self, person: Person) -> list[Person]:

@@ -18,6 +18,7 @@ _CONVERTED = re.compile(
 
 def write_csv(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
     """Give numbers and dates as such: a string that looks like one is marked as text, with an apostrophe."""
+    file.write("\ufeff")  # without it, Excel misreads accents
     # Quoting everything keeps a cell whole in a spreadsheet that splits at semicolons or tabs too.
     csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
 

@@ -7,6 +7,7 @@ from cryptography.hazmat.primitives.ciphers import BlockCipherAlgorithm, Cipher,
 from cryptography.hazmat.primitives.ciphers.algorithms import AES
 from cryptography.hazmat.primitives.cmac import CMAC
 
+from digitgate_sim.card.memory import AES as _AES_KEY
 from digitgate_sim.card.memory import ENCRYPTED, PLAIN, Fault, require
 
 
@@ -98,9 +99,10 @@ class Legacy(Clear):
             return rest
         require(len(rest) % 8 == 0, Fault.LENGTH)
         plain, self.iv = cbc(self.cipher, rest, self.iv, decrypt=True), rest[-8:]
-        ends = [end for end in range(len(plain) - 3) if plain[end : end + 4] == crc32(command + plain[:end])]
-        require(ends, Fault.INTEGRITY)
-        return plain[: ends[0]]
+        # Searching for the CRC would not do: for one key in 256, it also fits a byte earlier.
+        end = 17 if header[0] & _AES_KEY else 16
+        require(plain[end : end + 4] == crc32(command + plain[:end]), Fault.INTEGRITY)
+        return plain[:end]
 
     def reply(self, data: bytes, mode: int) -> bytes:
         if mode != ENCRYPTED or not data:

@@ -38,7 +38,7 @@ def check(file: Path, dates: str | None, as_json: bool) -> None:
         for person in staff.people
     ]
     if as_json:
-        print_json({"people": rows, "ignored_columns": staff.ignored_columns, "warnings": staff.warnings})
+        print_json({"people": [{key: value for key, value in row.items() if key != "row"} for row in rows]})
         return
     shown = {"row", *staff.columns}
     print_rows([{key: value for key, value in row.items() if key in shown} for row in rows], False, "It lists nobody.")

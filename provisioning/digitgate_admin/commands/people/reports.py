@@ -68,7 +68,6 @@ def list_people(
     if as_csv:
         from digitgate_admin.staff_list import write_csv
 
-        sys.stdout.write("\ufeff")  # without it, Excel misreads accents
         header = [column.replace("_", " ") for column in STAFF_LIST]
         write_csv(sys.stdout, [header, *([row[column] for column in STAFF_LIST] for row in rows if not row["visitor"])])
     else:

@@ -6,6 +6,7 @@ import click
 
 from digitgate_admin.cli.device_options import config_option, reader_option, scanner_option
 from digitgate_admin.cli.options import yes_option
+from digitgate_admin.cli.values import DOOR_NAME
 
 EXTRAS = {
     "exit-button": "an exit button",
@@ -25,7 +26,7 @@ Next:
 
 
 @click.command()
-@click.option("--name", help="The door's name, such as front.")
+@click.option("--name", type=DOOR_NAME, help="The door's name, such as front.")
 @click.option(
     "--unlocks-when", type=click.Choice(["high", "low"], False), help="The level that makes the relay unlock."
 )
