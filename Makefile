@@ -9,7 +9,7 @@ demo: .venv/.base
 	$(BIN)/digitgate demo
 
 test: check testbed
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ONLY)
 
 check: .venv/.all
 	$(BIN)/ruff check

@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 from digitgate_sim.hands import draw_hand
 from digitgate_sim.site import PracticeSite
@@ -20,19 +22,14 @@ SOURCES = "pyproject.toml constraints.txt README.md device provisioning calibrat
 DEVICES = (
     "PYTHONPATH=/src/tests/testbed/standin GPIO_STANDIN=/testbed/gpio PCSCLITE_CSOCK_NAME=/testbed/pcsc/pcscd.comm"
 )
-SET_UP = f"""
+SET_UP = """
 useradd -m tech
 useradd -m visitor
 printf '[global]\\nno-index = true\\nfind-links = /testbed/wheels\\n' >/etc/pip.conf
 sed 's|^socket_dir.*|socket_dir = /testbed/sane|' /testbed/sane/airscan.conf >/etc/sane.d/airscan.conf
 echo "127.0.1.1 $(uname -n)" >>/etc/hosts
-mkdir -p /run/systemd/system/digitgated.service.d
-cat >/run/systemd/system/digitgated.service.d/testbed.conf <<END
-[Service]
-Environment={DEVICES}
-ReadWritePaths=/testbed/gpio
-END
 """
+DROP_IN = f"[Service]\nEnvironment={DEVICES}\nReadWritePaths=/testbed/gpio\n"
 WIRE_UP = f"""
 sed -i -e 's/^backend = .*/backend = "airscan"/' -e 's/^# match = "PICC"/match = "00 00"/' \\
     -e 's/^# exit_button/exit_button/' -e 's/^# settle = .*/settle = 0/' -e 's/^# unlock = .*/unlock = 0.3/' {CONFIG}
@@ -46,14 +43,17 @@ DoorConnection.local().tell(Apply(sys.stdin.buffer.read()), 60)"""
 class Appliance:
     def __init__(self, stack: ExitStack):
         self.board, self.glass, self.pad = (stack.enter_context(kind()) for kind in (Board, SaneScanner, PcscReader))
+        drop_ins = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (drop_ins / "testbed.conf").write_text(DROP_IN)
         devices = {
+            "/run/systemd/system/digitgated.service.d": drop_ins,
             "/testbed/gpio": self.board.folder,
             "/testbed/sane": self.glass.folder,
             "/testbed/pcsc": self.pad.folder,
         }
         subprocess.run(["chmod", "-R", "a+rwX", *devices.values()], check=True)
         machine = stack.enter_context(Container(root_file_system(), {"/testbed/wheels": wheelhouse(), **devices}))
-        self.run, self.attempt = machine.run, machine.attempt
+        self.run, self.attempt, self.reboot = machine.run, machine.attempt, machine.reboot
         sources = subprocess.check_output(["tar", "-c", "--exclude=__pycache__", *SOURCES.split()], cwd=CHECKOUT)
         self.run("mkdir /src; tar -xC /src; chmod -R a+rX /src", sources)
         self.run(SET_UP)
@@ -82,7 +82,9 @@ class Appliance:
         return [json.loads(line) for line in self.run(f"journalctl -o json {' '.join(matches)}").splitlines()]
 
     def wait_until_ready(self):
-        wait_for(lambda: (status := self.status()).get("ready") and not status["faults"], "a door with no fault")
+        wait_for(
+            lambda: (status := self.status()).get("ready") and not status["faults"], "a door with no fault", pause=0.2
+        )
 
     def enter(self, person=1):
         """Present the holder's card with somebody's hand. Returns whether the relay pulsed."""
@@ -91,7 +93,7 @@ class Appliance:
         changes, decided = len(self.board.history(STRIKE)), len(self.journal(*decisions))
         self.glass.lay(draw_hand(person, 2))
         self.pad.present(self.member.card)
-        wait_for(lambda: len(self.journal(*decisions)) > decided, "a decision")
+        wait_for(lambda: len(self.journal(*decisions)) > decided, "a decision", pause=0.1)
         self.pad.remove()
         self.glass.clear()
         self.wait_for_level(LOCKED)

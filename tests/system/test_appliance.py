@@ -1,11 +1,13 @@
 """The life of an installed door, in order, on one machine with systemd as PID 1."""
 
 import json
+import re
 import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from digitgate_admin.fleet.authority import Authority, new_authority_key
 from tests.system.appliance import CONFIG, DEVICES, EXIT_BUTTON, LOCKED, STRIKE, UNLOCKED, Appliance
 from tests.testbed.roots import AS_ROOT
 from tests.testbed.waiting import wait_for
@@ -79,8 +81,8 @@ def test_the_exit_button_works(door):
 
 
 def test_the_service_is_confined(door):
-    door.run("systemd-analyze security --threshold=20 digitgated")
-    assert door.run("systemd-analyze verify --man=no digitgated.service 2>&1") == ""
+    print(door.run("systemd-analyze security --threshold=20 digitgated").splitlines()[-1])
+    assert door.run("systemd-analyze verify --man=no /usr/local/lib/systemd/system/digitgate* 2>&1") == ""
     process = f"/proc/{door.service('MainPID')}"
     assert door.run(f"stat -c %U {process}") == "digitgate"
     assert door.run(f"grep core {process}/limits").split()[-3:] == ["0", "0", "bytes"]
@@ -130,7 +132,9 @@ def test_the_network_and_serial_ports_open_only_with_their_credentials(door):
     with no_pulse(door):
         assert door.give("panel.key", b"00112233445566778899aabbccddeeff\n").returncode == 0
         assert is_open() == (False, True)
-        assert door.give("fleet.pem", b"a certificate").returncode == 0
+        assert door.give("fleet.pem", b"no certificate").returncode == 1
+        assert is_open() == (False, True)
+        assert door.give("fleet.pem", Authority(new_authority_key()).issue("front.01")).returncode == 0
         assert is_open() == (True, True)
         door.run("systemd-analyze security --threshold=20 digitgated")
         assert [door.give(f"{name} --remove").returncode for name in ("panel.key", "fleet.pem")] == [0, 0]
@@ -161,6 +165,34 @@ def test_a_reload_takes_a_right_config_and_refuses_a_wrong_one(door):
         wait_for(lambda: len(door.journal("OUTCOME=changed")) > changes, "the reload")
     assert door.enter()
     assert door.service("MainPID") == daemon
+
+
+def test_a_reboot_clicks_no_relay_and_keeps_the_events_and_the_door_serves_again(door):
+    assert door.enter()
+    granted = [entry["MESSAGE"] for entry in door.journal("OUTCOME=granted")]
+    with no_pulse(door):
+        door.reboot()
+        door.wait_until_ready()
+    assert [entry["MESSAGE"] for entry in door.journal("OUTCOME=granted")] == granted
+    assert door.run("digitgate log --outcome granted").count("granted") == len(granted)
+    assert door.enter()
+
+
+def test_every_journal_recipe_in_the_manual_runs(door):
+    recipes = re.findall(r"\| `(journalctl [^`]*)` \|", door.run("cat /opt/digitgate/current/docs/audit.md"))
+    answers = door.run("\n".join(recipe.removesuffix(" -f") for recipe in recipes))
+    assert "front: denied: no-match" in answers
+    assert "If this is the holder, clean the glass" in answers
+
+
+def test_the_timer_backs_up_a_site_that_an_admin_made_and_can_restore(door):
+    tech = "runuser -u tech -- env DIGITGATE_PASSPHRASE_FILE=/tmp/words digitgate"
+    assert door.run("systemctl is-enabled digitgate-backup.timer") == "enabled"
+    door.run(f"echo four unrelated words here >/tmp/words; {tech} site init; {tech} people add Ada")
+    door.run("systemctl start digitgate-backup.service")
+    door.run(f"{tech} site restore --yes /var/lib/digitgate-site/backups/*.backup")
+    assert "Ada" in door.run(f"{tech} people list")
+    door.run("systemctl start digitgate-backup.service; rm -r /var/lib/digitgate-site/*")
 
 
 def test_the_same_command_upgrades_and_keeps_config_keys_and_roster(door):
@@ -214,6 +246,7 @@ def test_a_door_whose_relay_is_unknown_is_installed_but_drives_no_pin_until_it_i
     with no_pulse(door):
         done = door.install()
         assert (done.returncode, "digitgate site setup" in done.stderr) == (0, True), done.stderr
+        door.run("systemctl start digitgated")  # as the next boot would
         assert (door.service("ActiveState"), door.service("UnitFileState")) == ("inactive", "enabled")
         door.run(f"{DEVICES} digitgate site setup --yes --name front --unlocks-when low --reader '00 00'")
         door.run("systemctl restart digitgated")

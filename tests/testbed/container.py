@@ -22,6 +22,7 @@ from tests.testbed.waiting import wait_for
 
 LEFT_TO_INSTALL = ["pcscd", "libccid", "gpiod"]  # only downloaded, so that the installer has some work for apt
 BUILD_TOOLS = ["hatchling", "setuptools", "wheel", "swig"]
+IN_MEMORY = ["unshare", "-m", "sh", "-c", 'mount -t tmpfs none "$0" && TMPDIR=$0 exec "$@"']  # dpkg syncs a lot
 
 
 def root_file_system():
@@ -37,8 +38,8 @@ def root_file_system():
     ]
 
     def make(folder):
-        with (folder / "root.tar").open("wb") as tarball:
-            subprocess.run([*AS_ROOT, *mmdebstrap("-", *options)], stdout=tarball, check=True)
+        with (folder / "root.tar").open("wb") as tarball, tempfile.TemporaryDirectory() as scratch:
+            subprocess.run([*AS_ROOT, *IN_MEMORY, scratch, *mmdebstrap("-", *options)], stdout=tarball, check=True)
 
     return cached("appliance", options, make) / "root.tar"
 
@@ -62,15 +63,23 @@ class Container:
         with self._console.open("w") as console:
             command = [*AS_ROOT, Path(__file__).with_name("boot"), tarball, root, *binds]
             self._boot = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=console)
-        self._pid = wait_for(self._init(psutil.Process(int(self._boot.stdout.readline()))), "systemd", 200)
-        wait_for(lambda: self.attempt("systemctl is-system-running").stdout.strip() in ("running", "degraded"), "boot")
+        self._outer = psutil.Process(int(self._boot.stdout.readline()))
+        self._wait_for_boot()
 
-    def _init(self, outer):
+    def reboot(self):
+        init = psutil.Process(self._pid)
+        self.attempt("systemctl reboot")
+        wait_for(lambda: not init.is_running(), "shutdown")
+        self._wait_for_boot()
+
+    def _wait_for_boot(self):
         def find():
-            assert outer.status() != psutil.STATUS_ZOMBIE, self._console.read_text()
-            return next((inner.pid for inner in outer.children(recursive=True) if is_systemd(inner)), None)
+            assert self._outer.status() != psutil.STATUS_ZOMBIE, self._console.read_text()
+            return next((inner.pid for inner in self._outer.children(recursive=True) if is_systemd(inner)), None)
 
-        return find
+        self._pid = wait_for(find, "systemd", 200, pause=0.1)
+        state = "systemctl is-system-running --wait"
+        wait_for(lambda: self.attempt(state).stdout.strip() in ("running", "degraded"), "boot", pause=0.1)
 
     def attempt(self, script, input=b""):
         """Run a shell script as root."""

@@ -43,7 +43,7 @@ class ScannerService:
         await self._open()
         self.ready.set()
         while True:
-            await asyncio.sleep(min(self._rest, RETRY) / 2)
+            await asyncio.sleep(min(self._rest, RETRY) / 4)
             if time.monotonic() - self._used_at >= self._rest:
                 with suppress(DeviceError):
                     await self._check_glass()
