@@ -1,7 +1,11 @@
 """The signed, versioned, encrypted message that carries changes from the site to its doors, by any route."""
 
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
 from cryptography.hazmat.primitives.hashes import SHA256, Hash
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from digitgate.access.roster import Denial, Holder
 from digitgate.access.schedule import Rules
@@ -10,15 +14,17 @@ from digitgate.formats import pack, unpack
 from digitgate.sealing import decrypt, encrypt
 from digitgate.vault import SIGNATURE_BYTES, DoorKeys, SiteKeys
 
+T = TypeVar("T")
 FORMAT = 1
 UPDATE_LIMIT = 400_000_000  # bytes: 100,000 people with two stored templates each take about 250 MB
+ROWS_AT_ONCE = 100
 
 
 class UpdateRefused(DigitgateError):
     pass
 
 
-class Enrolment(Struct, frozen=True, omit_defaults=True, array_like=True):
+class Enrolment(Struct, frozen=True, omit_defaults=True, array_like=True, gc=False):
     holder: Holder
     templates: tuple[bytes, ...] = ()  # those that are not on a card
 
@@ -48,6 +54,13 @@ class Update(Struct, frozen=True, omit_defaults=True):
     lockdown: Lockdown | None = None
 
 
+class _Rows(Struct):
+    """An update's long lists, not yet decoded."""
+
+    enrolments: list[Raw] = []
+    denials: list[Raw] = []
+
+
 def fingerprint(content: bytes | memoryview) -> str:
     digest = Hash(SHA256())
     digest.update(content)
@@ -64,7 +77,7 @@ def seal_update(update: Update, keys: SiteKeys) -> bytes:
     return body + keys.sign(_statement(body))
 
 
-def open_update(sealed: bytes, keys: DoorKeys) -> Update:
+def open_update(sealed: bytes, keys: DoorKeys, give_way: Callable[[], None] = lambda: None) -> Update:
     if len(sealed) > UPDATE_LIMIT:
         raise UpdateRefused(f"the update is over the limit of {UPDATE_LIMIT:,} bytes")
     body, signature = memoryview(sealed)[:-SIGNATURE_BYTES], sealed[-SIGNATURE_BYTES:]
@@ -75,4 +88,21 @@ def open_update(sealed: bytes, keys: DoorKeys) -> Update:
     generation = keys.generation(body[1])
     if generation is None:
         raise UpdateRefused(f"the update needs key version {body[1]}, which this door lacks: push the site's keys")
-    return unpack(decrypt(generation.update, body[2:], sealed[:2], "the update"), Update, "the update")
+    return _decode(decrypt(generation.update, body[2:], sealed[:2], "the update"), give_way)
+
+
+def _decode(plain: bytes, give_way: Callable[[], None]) -> Update:
+    """A few rows at a time, since the decoder stops every other thread while it runs."""
+
+    def each(rows: list[Raw], kind: type[list[T]]) -> Iterator[T]:
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            give_way()
+            yield from unpack(pack(rows[start : start + ROWS_AT_ONCE]), kind, "the update")
+
+    rows = unpack(plain, _Rows, "the update")
+    rest = unpack(plain, dict[str, Raw], "the update") | {"enrolments": (), "denials": ()}
+    return replace(
+        unpack(pack(rest), Update, "the update"),
+        enrolments=tuple(each(rows.enrolments, list[Enrolment])),
+        denials=tuple(each(rows.denials, list[Denial])),
+    )

@@ -22,7 +22,7 @@ class Mode(StrEnum):
         return self in (Mode.CARD, Mode.CARD_ONLY)
 
 
-class Holder(Struct, frozen=True, omit_defaults=True):
+class Holder(Struct, frozen=True, omit_defaults=True, gc=False):
     """All that a door knows of a person. Dates are inclusive, in the site's time zone."""
 
     id: HolderId

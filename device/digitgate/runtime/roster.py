@@ -95,7 +95,7 @@ class Roster:
                 await self._load(list(changed) or None if in_step else None)
 
     def _apply(self, sealed: bytes) -> Update:
-        update = open_update(sealed, self.keys)
+        update = open_update(sealed, self.keys, self._workers.right_of_way.give)
         try:
             self.store.check(update)
             if update.activation:
