@@ -77,7 +77,7 @@ class Config(Struct, frozen=True):
 
     @property
     def door(self) -> DoorSettings:
-        return DoorSettings(self.name, self.modes, self.timing, panel_decides=self.panel is not None)
+        return DoorSettings(self.name, self.modes, self.timing, self.panel.numbers if self.panel else 0)
 
     @property
     def source(self) -> ScannerSettings | CameraSettings:

@@ -1,6 +1,7 @@
 """An access panel to try a door against: libosdp's own control panel, on a pseudo-terminal."""
 
 import os
+import re
 import select
 import tty
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import osdp
 
-_CRYPTOGRAM = b"\x03\x12\x01\x76"  # the security block and the code of osdp_CCRYPT
+_REFUSAL = re.compile(rb"\x53\x80\x09\x00.\x41\x06", re.DOTALL)  # osdp_NAK: encryption is required
 
 
 class Cable(osdp.Channel):
@@ -29,9 +30,9 @@ class Cable(osdp.Channel):
         return data
 
     @property
-    def was_challenged(self) -> bool:
-        """Whether the door has answered a panel's attempt to start Secure Channel."""
-        return _CRYPTOGRAM in self.heard
+    def was_refused(self) -> bool:
+        """Whether the door has turned down a command in clear."""
+        return bool(_REFUSAL.search(self.heard))
 
     def write(self, buf: bytes) -> int:
         self.said.append(buf)
@@ -49,10 +50,9 @@ class Cable(osdp.Channel):
 
 
 @contextmanager
-def control_panel(cable: Cable, key: bytes | None, address: int = 0) -> Iterator[osdp.ControlPanel]:
-    """Without a key, it polls in clear."""
-    flags = [osdp.LibFlag.EnforceSecure] if key else []
-    panel = osdp.ControlPanel([osdp.PDInfo(address, cable, key, flags=flags)], osdp.LogLevel.Emergency)
+def control_panel(cable: Cable, key: bytes | None) -> Iterator[osdp.ControlPanel]:
+    """It does not insist on Secure Channel: where `key` fails it tries the published default, then talks in clear."""
+    panel = osdp.ControlPanel([osdp.PDInfo(0, cable, key)], osdp.LogLevel.Emergency)
     panel.start()
     try:
         yield panel

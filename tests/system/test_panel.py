@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from osdp import LEDColor, commands, events
 
-from digitgate.access.reports import Outcome
+from digitgate.access.reports import Outcome, Refusal
 from digitgate_sim.panel import Cable, control_panel
 from tests.system.hands import hand
 from tests.system.rig import BUZZER, GREEN, TAMPER
@@ -71,7 +71,7 @@ def test_the_panel_drives_the_led_and_the_buzzer(cable, start_reader):
 def test_a_panel_with_the_wrong_key_gets_nothing_and_nor_does_the_right_one_later(member, cable, start_reader):
     door = start_reader()
     with control_panel(cable, bytes(range(1, 17))) as panel:
-        door.until(lambda: cable.was_challenged)
+        door.until(lambda: cable.was_refused)
         door.enter(member.card, hand(1, 2))
         door.until(lambda: any(event.outcome is Outcome.DENIED for event in door.events()))
         assert panel.get_event(0, 1) is None
@@ -80,6 +80,7 @@ def test_a_panel_with_the_wrong_key_gets_nothing_and_nor_does_the_right_one_late
         connected(door, panel)
         assert nothing_but_tamper_follows(door, panel)
     assert door.pulses == 0
+    assert [event.outcome for event in door.events() if event.reason == "panel"] == [Outcome.FAULT, Outcome.RECOVERED]
 
 
 def test_a_number_too_large_for_the_format_is_denied(practice, cable, start_reader):
@@ -87,6 +88,5 @@ def test_a_number_too_large_for_the_format_is_denied(practice, cable, start_read
     door = start_reader()
     with control_panel(cable, KEY) as panel:
         connected(door, panel)
-        door.enter(member.card, hand(1, 2))
-        door.until(lambda: any("does not fit" in event.detail for event in door.events()))
+        assert door.enter(member.card, hand(1, 2)).reason == Refusal.NO_NUMBER
         assert nothing_but_tamper_follows(door, panel)

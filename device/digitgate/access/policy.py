@@ -25,7 +25,7 @@ def refusal(
         return Refusal.WRONG_MODE
     if holder.mode not in door.modes:
         return Refusal.MODE_NOT_ALLOWED
-    if door.panel_decides and holder.number is None:
+    if door.panel_decides and (holder.number is None or holder.number >= door.panel_numbers):
         return Refusal.NO_NUMBER
     return _by_dates(holder, rules, wall) or _by_groups(holder, door.name, rules, wall)
 

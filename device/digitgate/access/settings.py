@@ -23,4 +23,8 @@ class DoorSettings(Struct, frozen=True):
     name: str
     modes: frozenset[Mode]
     timing: Timing
-    panel_decides: bool = False
+    panel_numbers: int = 0  # how many an access panel's card format can tell apart; 0 without a panel
+
+    @property
+    def panel_decides(self) -> bool:
+        return self.panel_numbers > 0

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from digitgate.access.reports import Outcome, Refusal, Report
+from digitgate.access.reports import Outcome, Report
 from digitgate.access.signals import Input, Signal
 from digitgate.errors import DigitgateError
 from digitgate.hardware.indicator import Indicator, Output
@@ -15,7 +15,6 @@ from digitgate.hardware.panel.reader import Panel
 from digitgate.hardware.panel.settings import PanelSettings
 from digitgate.runtime.door import Door
 
-OFFLINE = "no secure channel with the access panel: check its wiring, address and key"
 LEDS = {"green": Output.GREEN, "amber": Output.AMBER, "red": Output.RED}
 
 
@@ -31,10 +30,9 @@ class PanelService:
         self._door, self._indicator = door, indicator
         self._colour = "off"
         on_loop = partial(_on_loop, asyncio.get_running_loop())
-        self._panel = Panel(
-            settings, read_key(key_file), on_loop(self._led), on_loop(self._buzz), on_loop(self._online)
-        )
-        self._online(False)
+        fault = partial(door.set_fault, "panel")
+        self._panel = Panel(settings, read_key(key_file), on_loop(self._led), on_loop(self._buzz), on_loop(fault))
+        fault(self._panel.problem)
         self.set_tamper(Input.TAMPER in door.state.inputs)
         self._panel.start()
 
@@ -47,8 +45,8 @@ class PanelService:
     def send(self, number: int) -> None:
         try:
             self._panel.send_credential(number)
-        except DigitgateError as error:
-            self._door.report(Report(Outcome.DENIED, Refusal.FAULT, detail=str(error)))
+        except DigitgateError as error:  # the panel went offline a moment ago
+            self._door.report(Report(Outcome.WARNING, "panel", detail=f"a holder's number was not sent: {error}"))
 
     def show(self) -> None:
         panels_turn = self._door.state.showing is Signal.READY
@@ -61,6 +59,3 @@ class PanelService:
 
     def _buzz(self, on: bool) -> None:
         self._indicator.override(Output.BUZZER, on or None)
-
-    def _online(self, online: bool) -> None:
-        self._door.set_fault("panel", None if online else OFFLINE)

@@ -17,11 +17,8 @@ class CardData(NamedTuple):
 
 def encode(settings: PanelSettings, number: int) -> CardData:
     facility_bits, number_bits = settings.widths
-    if not 0 <= number < 2**number_bits:  # cut short, it would be someone else's number
-        raise NumberDoesNotFit(
-            f"the panel number {number} does not fit {settings.format}, which takes 0 to {2**number_bits - 1}; "
-            "give the holder another number, or change the format"
-        )
+    if not 0 <= number < settings.numbers:  # cut short, it would be someone else's number
+        raise NumberDoesNotFit(f"the panel number {number} does not fit {settings.format}")
     value, bits = (settings.facility << number_bits) | number, facility_bits + number_bits
     if settings.format != "raw":
         half = (bits + 1) // 2  # in 37 bits, both parities cover the middle bit

@@ -1,5 +1,6 @@
 """The RS-485 adapter, as libosdp's channel."""
 
+import os
 import select
 import termios
 import time
@@ -18,8 +19,12 @@ class Port(Channel):
     """libosdp calls this from C, where an exception would be lost. A failure is kept for `wait` to raise."""
 
     def __init__(self, settings: PanelSettings) -> None:
-        self._serial = serial.Serial(settings.port, settings.baud, timeout=0, write_timeout=_REPLY_TIME, exclusive=True)
-        self._failure: Exception | None = None
+        self._failure = ""  # not the exception, whose traceback would make a cycle through C that is never freed
+        with self._keeping_failure():
+            self._serial = serial.Serial(
+                settings.port, settings.baud, timeout=0, write_timeout=_REPLY_TIME, exclusive=True
+            )
+        self._raise_failure()
         self.replies = 0
         self._last = self._perishable = b""
         self._deadline = 0.0
@@ -30,8 +35,7 @@ class Port(Channel):
 
     def wait(self, seconds: float) -> None:
         """Until bytes arrive, so that a poll is answered at once."""
-        if self._failure:
-            raise OSError(str(self._failure)) from self._failure
+        self._raise_failure()
         select.select([self._serial], [], [], seconds)
 
     def read(self, max_bytes: int) -> bytes:
@@ -56,9 +60,13 @@ class Port(Channel):
                 self._serial.reset_output_buffer()
         self._serial.close()
 
+    def _raise_failure(self) -> None:
+        if self._failure:
+            raise OSError(self._failure)
+
     @contextmanager
     def _keeping_failure(self) -> Iterator[None]:
         try:
             yield
         except (OSError, termios.error) as error:
-            self._failure = error
+            self._failure = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)

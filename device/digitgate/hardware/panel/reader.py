@@ -42,10 +42,10 @@ class Panel:
         key: bytes,
         on_led: Callable[[str], None],
         on_buzzer: Callable[[bool], None],
-        on_online: Callable[[bool], None],
+        on_problem: Callable[[str | None], None],
     ) -> None:
         self._settings, self._key = settings, key
-        self._on_led, self._on_buzzer, self._on_online = on_led, on_buzzer, on_online
+        self._on_led, self._on_buzzer, self._on_problem = on_led, on_buzzer, on_problem
         self.problem: str | None = NO_SESSION  # why the panel is offline; None while it is online
         self._signals, self._colour, self._sounding = Signals(), "off", False
         self._lock = threading.RLock()
@@ -88,7 +88,7 @@ class Panel:
                 with closing(Port(self._settings)) as port:
                     self._serve(port)
             except OSError as error:
-                problem = f"cannot use the panel's port {self._settings.port}: {error.strerror or error}"
+                problem = f"cannot use the panel's port {self._settings.port}: {error}"
             finally:
                 self._publish(problem)
             self._closing.wait(REOPEN_AFTER)
@@ -166,7 +166,7 @@ class Panel:
                 self._told = None
                 self._signals.interrupt()
         if changed:
-            self._on_online(not problem)
+            self._on_problem(problem)
         now = time.monotonic()
         if (colour := "off" if problem else self._signals.colour(now)) != self._colour:
             self._on_led(colour)

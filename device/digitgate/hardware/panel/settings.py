@@ -30,3 +30,8 @@ class PanelSettings(Struct, frozen=True):
     def widths(self) -> tuple[int, int]:
         """How many bits the facility code and the number take."""
         return WIEGAND_FIELDS.get(self.format, (self.facility_bits, self.bits - self.facility_bits))
+
+    @property
+    def numbers(self) -> int:
+        """How many the format holds, counting from 0."""
+        return 1 << self.widths[1]
