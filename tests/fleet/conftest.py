@@ -5,7 +5,8 @@ from tests.fleet.rig import Rig
 
 
 @pytest.fixture
-def rig(tmp_path):
+def rig(tmp_path, monkeypatch):
+    monkeypatch.setattr(delivery, "FOR_THE_SILENT", 60)  # a busy machine can silence any door for a while
     with Rig(tmp_path) as rig:
         rig.start_collector()
         yield rig

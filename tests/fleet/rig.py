@@ -17,6 +17,7 @@ from digitgate_admin.site import Door, Person, Site
 from digitgate_admin.site.delivery import deliver
 from digitgate_sim.bare_door import BareDoor
 from digitgate_sim.broker import LOOPBACK, LoopbackBroker, free_port
+from tests.fleet.wire import Wire
 from tests.testbed.servers import MOSQUITTO, server_env
 from tests.testbed.waiting import wait_for
 
@@ -63,16 +64,18 @@ class Rig(ExitStack):
         if not self.site.doors.get(name):
             self.site.doors.put(Door(name))
         self.run("fleet", "join", name, "--output", folder / "fleet.pem")
-        self.broker.reload()
 
     def door(self, name, folder=None, **settings):
         """Joined, running, and up to date."""
         folder = self.folder / (folder or name)
         self.join(name, folder)
-        settings = FleetSettings(LOOPBACK, self.port, **{"heartbeat": 0.2} | settings)
+        settings = FleetSettings(LOOPBACK, **{"port": self.port, "heartbeat": 0.2} | settings)
         door = self.enter_context(BareDoor(folder, name, self.site.unlock().for_door(name), settings))
         wait_for(lambda: self.health(name)["lag"] == 0, f"{name} to take the roster")
         return door
+
+    def wire(self):
+        return self.enter_context(closing(Wire(self.port)))
 
     def add_person(self, templates=()):
         person = Person.new("Holder", mode=Mode.FINGERS if templates else Mode.CARD).with_holder(issue=1)

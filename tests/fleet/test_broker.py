@@ -1,13 +1,17 @@
 """What the broker's own rules keep out, and what holds even if they do not."""
 
+import signal
+
 import pytest
 
 from digitgate.access.reports import Outcome, Report
+from digitgate.runtime.fleet import connection
 from digitgate.runtime.fleet.messages import MESSAGE_LIMIT, topic
 from digitgate_admin.fleet.authority import Authority, new_authority_key
 from digitgate_admin.fleet.broker import CONFIG
 from digitgate_admin.fleet.membership import fleet_of, in_memory
 from digitgate_admin.site.denying import revoke
+from digitgate_sim.bare_door import BareDoor
 from tests.fleet.rig import events_of, listen
 from tests.testbed.waiting import wait_for
 
@@ -43,6 +47,31 @@ def test_forged_cut_and_replayed_messages_change_nothing_and_are_logged_once(rig
     assert rig.problems(rig.site) == {}
     for refusals in ([event.detail for event in events_of(door, Outcome.REFUSED)], rig.logged(Outcome.REFUSED)):
         assert sorted("replay" in refusal for refusal in refusals) == [False, True]
+
+
+def test_a_recorded_roster_or_lockdown_is_not_obeyed_again_even_by_a_door_that_has_forgotten_everything(rig):
+    door = rig.door("front")
+    tap = rig.tap()
+    person = rig.add_person()
+    assert rig.problems(rig.site, whole=True) == {}
+    with rig.locked.change():
+        rig.locked.set_lockdown(True)
+    assert rig.problems(rig.locked) == {}
+    tap.send("end", b"")
+    recorded = [pair for pair in listen(tap, lambda heard: ("end", b"") in heard) if pair[0].endswith("site")]
+    assert door.lockdown
+    assert door.store.standing(person.id)
+    rig.stop_collector()
+    door.stop()
+    (door.folder / "store.db").unlink()
+    own = topic(rig.identity("front"), "door")
+    tap = rig.tap()
+    with BareDoor(door.folder, "front", door.keys, door.settings) as fresh:
+        listen(tap, lambda heard: own in dict(heard))
+        for name, message in (*recorded, (recorded[0][0], b"the last one")):
+            tap.send(name, message)
+        listen(tap, lambda _: events_of(fresh, Outcome.REFUSED))
+        assert (fresh.lockdown, fresh.update_sizes, fresh.store.standing(person.id)) == (False, [], None)
 
 
 def test_recorded_answers_do_not_silence_the_alarm_even_after_the_door_restarts(rig):
@@ -116,3 +145,11 @@ def test_only_the_brokers_own_certificate_passes_for_the_broker(rig, stranger):
     (rig.broker.folder / "digitgate/broker.pem").write_bytes(false)
     rig.broker.start()
     assert "certificate verify failed" in rig.client(pem, "front", "#").trouble
+
+
+def test_a_stalled_broker_does_not_hold_up_a_connection_for_long(rig, monkeypatch):
+    rig.join("front", rig.folder / "front")
+    rig.broker.process.send_signal(signal.SIGSTOP)
+    monkeypatch.setattr(connection, "HANDSHAKE", 0.1)
+    monkeypatch.setattr(connection, "KEEPALIVE", 60_000)
+    assert "timed out" in rig.client(rig.folder / "front/fleet.pem", "front", "#").trouble

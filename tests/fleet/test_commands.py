@@ -1,3 +1,4 @@
+import re
 import stat
 import subprocess
 import sys
@@ -9,14 +10,15 @@ from digitgate.config import ConfigError, load_config
 from digitgate.errors import DigitgateError
 from digitgate.runtime.fleet.credential import Credential
 from digitgate.runtime.fleet.link import FleetLink
+from digitgate.runtime.fleet.messages import topic
 from digitgate.runtime.fleet.settings import FleetSettings
 from digitgate_admin.fleet import broker
-from digitgate_admin.fleet.membership import fleet_of
+from digitgate_admin.fleet.membership import admit, fleet_of, new_member
 from digitgate_admin.site import Door
 from digitgate_admin.site.denying import revoke
 from digitgate_sim.bare_door import BareDoor
 from digitgate_sim.broker import LOOPBACK, free_port
-from tests.fleet.rig import events_of
+from tests.fleet.rig import listen
 from tests.testbed.waiting import wait_for
 
 CONFIG = 'name = "front"\npins.strike = { pin = 17, unlocks_when = "high" }\n'
@@ -41,7 +43,8 @@ def test_status_names_the_door_that_has_not_applied_a_revocation(rig):
     assert front_row.split()[-2:] == ["applied", "ok"]
 
 
-def test_each_retired_door_is_cut_off_and_the_rest_carry_on(rig):
+def test_each_retired_door_is_cut_off_and_the_rest_carry_on(rig, monkeypatch):
+    monkeypatch.setattr(broker, "PROBES", 1)
     front = rig.door("front")
     for name in ("back", "side"):
         stolen = rig.door(name)
@@ -58,6 +61,19 @@ def test_each_retired_door_is_cut_off_and_the_rest_carry_on(rig):
     assert [door.name for door in rig.site.doors.all()] == ["front"]
 
 
+def test_a_retired_door_that_stays_connected_can_send_nothing(rig):
+    rig.join("back", rig.folder / "back")
+    own = topic(rig.identity("back"), "door")
+    stolen = rig.client(rig.folder / "back/fleet.pem", "back", "#")
+    rig.run("fleet", "retire", "back", "--yes", status=1)
+    tap = rig.tap()
+    stolen.send(own, b"words")
+    stolen.close()
+    wait_for(lambda: re.search(r"Client back\.\w+ disconnected", rig.broker.output.read_text()))
+    tap.send("end", b"")
+    assert listen(tap, len) == [("end", b"")]
+
+
 def test_a_broker_that_is_down_is_not_taken_to_have_cut_a_door_off(rig):
     rig.join("back", rig.folder / "back")
     rig.broker.stop()
@@ -71,19 +87,33 @@ def test_a_stolen_door_cannot_speak_for_its_replacement(rig):
     its_key = Credential.read(stolen.folder / "fleet.pem").link_key(stolen.keys)
     assert its_key != fleet_of(rig.site).members["front"].link_key
     stolen.start()
-    wait_for(lambda: events_of(stolen, Outcome.WARNING))
+    wait_for(lambda: "retired" in str(rig.logged(Outcome.REFUSED)))
+    person = rig.add_person()
+    assert rig.problems(rig.site) == {}
+    assert not stolen.store.standing(person.id)
+    assert len(rig.logged(Outcome.REFUSED)) == 1
+    rig.run("fleet", "init")
+    rig.broker.reload()
+    assert rig.client(stolen.folder / "fleet.pem", "front", "#").sessions == 0
 
 
-def test_joining_installs_the_certificate_over_ssh_and_reloads_this_machines_broker(rig, monkeypatch):
+def test_joining_installs_the_certificate_over_ssh(rig, monkeypatch):
     script(rig.folder / "ssh", f'echo "$@" >{rig.folder}/asked; cat >{rig.folder}/installed')
-    script(rig.folder / "systemctl", f'echo "$@" >{rig.folder}/told')
-    monkeypatch.setenv("PATH", str(rig.folder), prepend=":")
-    monkeypatch.setattr(broker, "SYSTEM_FOLDER", rig.broker.folder)
+    monkeypatch.setenv("DIGITGATE_SSH", str(rig.folder / "ssh"))
     rig.site.doors.put(Door("front", ssh="front.invalid"))
-    rig.run("fleet", "join", "front")
+    rig.run("fleet", "join", "Front")
     assert (rig.folder / "asked").read_text().endswith("digitgate-credential fleet.pem\n")
-    assert (rig.folder / "told").read_text() == "reload mosquitto\n"
     assert Credential.read(rig.folder / "installed").identity == rig.identity("front")
+
+
+def test_init_again_keeps_what_is_left_out_and_restarts_this_machines_broker(rig, monkeypatch):
+    script(rig.folder / "systemctl", f'echo "$@" >{rig.folder}/told')
+    monkeypatch.setenv("PATH", str(rig.folder))
+    monkeypatch.setattr(broker, "SYSTEM_FOLDER", rig.broker.folder)
+    before = fleet_of(rig.site)
+    rig.run("fleet", "init")
+    assert (rig.folder / "told").read_text() == "restart mosquitto\n"
+    assert fleet_of(rig.site) == before
 
 
 def test_init_prints_the_section_that_a_door_needs(rig):
@@ -92,13 +122,15 @@ def test_init_prints_the_section_that_a_door_needs(rig):
     assert load_config(rig.folder / "door.toml").fleet == FleetSettings(LOOPBACK, rig.port)
 
 
-def test_a_door_that_starts_before_the_broker_knows_it_is_heard_soon(rig):
-    rig.site.doors.put(Door("front"))
-    rig.run("fleet", "join", "front", "-o", rig.folder / "fleet.pem")
+def test_a_door_that_starts_before_it_is_admitted_is_heard_and_no_complaint_is_logged(rig):
+    member, pem = new_member(rig.site, "front")
+    (rig.folder / "fleet.pem").write_bytes(pem)
+    tap = rig.tap()
     with BareDoor(rig.folder, "front", rig.site.unlock().for_door("front"), FleetSettings(LOOPBACK, rig.port, 600)):
-        wait_for(lambda: "as front." in rig.broker.output.read_text())
-        rig.broker.reload()
+        listen(tap, len)
+        admit(rig.site, member)
         wait_for(lambda: rig.health("front")["in_contact"])
+    assert rig.logged(Outcome.REFUSED) == []
 
 
 @pytest.mark.parametrize(
@@ -107,7 +139,6 @@ def test_a_door_that_starts_before_the_broker_knows_it_is_heard_soon(rig):
         (["join", "nowhere"], 1, "no door 'nowhere'"),
         (["join", "front"], 1, "has not joined: it has no SSH address"),
         (["join", "front", "-o", "missing/fleet.pem"], 1, "cannot write"),
-        (["join", "front", "-o", "fleet.pem", "--broker-folder", "passphrase/x"], 1, "cannot write the broker's"),
         (["retire", "front"], 1, "no door 'front' has joined"),
         (["init", "mqtts://broker:8883"], 2, "no mqtts://"),
         (["init", LOOPBACK, "--listen", "::1\nallow_anonymous true"], 2, "not a host name"),

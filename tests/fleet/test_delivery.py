@@ -1,14 +1,24 @@
 import os
 import threading
+import time
+from contextlib import closing
 
-from digitgate.access.reports import Outcome
+import pytest
+from msgspec.structs import replace
+
+from digitgate.access.reports import Outcome, Report
 from digitgate.access.roster import Denial
 from digitgate.access.schedule import Rules
+from digitgate.audit import LoggedEvent
 from digitgate.runtime.fleet import messages
 from digitgate.store import StoreError
-from digitgate.update import open_update
+from digitgate.update import Activation, fingerprint, open_update, seal_update
+from digitgate.vault import SiteKeys
 from digitgate_admin.fleet import outbox
-from digitgate_admin.site import Person
+from digitgate_admin.fleet.collector import Collector
+from digitgate_admin.fleet.locks import turn
+from digitgate_admin.fleet.sightings import Sightings
+from digitgate_admin.site import Person, Site
 from digitgate_admin.site.denying import erase, revoke
 from digitgate_admin.site.hearing import hear
 from tests.fleet.rig import events_of
@@ -36,6 +46,15 @@ def test_one_change_sends_a_small_update(rig):
     assert change < 300
 
 
+def test_a_model_and_its_activation_reach_a_door(rig):
+    door, file = rig.door("front"), os.urandom(2000)
+    with rig.site.change():
+        rig.site.models.activate(Activation(rig.site.models.add(file)))
+    assert rig.problems(rig.site) == {}
+    assert rig.health("front")["model"] == fingerprint(file)
+    assert door.store.model_file(fingerprint(file)) == file
+
+
 def test_an_update_larger_than_a_message_arrives_whole(rig):
     door = rig.door("front")
     template = os.urandom(3 * messages.MESSAGE_LIMIT)
@@ -44,7 +63,7 @@ def test_an_update_larger_than_a_message_arrives_whole(rig):
     assert door.store.templates(person.id) == (template,)
 
 
-def test_revoking_and_locking_down_need_no_passphrase_but_lifting_does(rig, impatient):
+def test_revoking_and_locking_down_need_no_passphrase_but_lifting_does(rig):
     person = rig.add_person()
     door = rig.door("front")
     with rig.locked.change():
@@ -89,6 +108,70 @@ def test_a_door_that_was_off_catches_up_in_one_step_without_the_passphrase(rig, 
     assert all(door.store.standing(person.id) for person in people)
     assert door.store.standing(lost.id).revoked
     assert len(door.update_sizes) == 2
+
+
+def test_a_door_that_was_off_for_a_month_raises_one_alarm_and_loses_nothing(rig, impatient):
+    lost, gone = rig.add_person(), rig.add_person([b"template"])
+    door = rig.door("front", heartbeat=30)
+    door.stop()
+    rig.stop_collector()
+    long_ago, folder = time.time() - 31 * 86400, rig.site.folder / "fleet"
+    door.log.add([LoggedEvent.stamp(Report(Outcome.GRANTED, "card", lost.id), "front", True, long_ago)])
+    aged = {identity: replace(seen, heard=long_ago) for identity, seen in Sightings.read(folder).doors.items()}
+    Sightings(aged).write(folder)
+    with closing(Collector(rig.enter_context(Site(rig.site.folder)))) as collector:
+        collector._started = long_ago
+        wait_for(lambda: collector.step() or all(seen.alarmed for seen in Sightings.read(folder).doors.values()))
+    rig.start_collector()
+    new = rig.add_person()
+    with rig.site.change():
+        revoke(rig.site, lost)
+        erase(rig.site, [gone.id], "asked")
+    assert "not answered" in impatient(rig, rig.site)["front"]
+    assert rig.health("front")["problems"] == ["out of contact", "revocations pending", "update pending"]
+    door.start()
+    wait_for(lambda: not rig.health("front")["problems"] and rig.logged(Outcome.CLEARED))
+    assert door.store.standing(new.id)
+    assert door.store.standing(lost.id).revoked
+    assert door.store.templates(gone.id) == ()
+    wait_for(lambda: rig.collected("front") == events_of(door))
+    assert rig.logged(Outcome.ALARM) == rig.logged(Outcome.CLEARED) == ["door front"]
+
+
+def test_a_broker_that_is_slower_than_the_heartbeat_loses_and_doubles_nothing(rig):
+    wire = rig.wire()
+    door = rig.door("front", port=wire.port, heartbeat=0.1)
+    wire.delay = 0.15
+    door.report(*(Report(Outcome.EXIT, f"press-{n}") for n in range(700)))
+    template = os.urandom(messages.PART_BYTES + 1)
+    person = rig.add_person([template])
+    assert rig.problems(rig.site) == {}
+    assert door.store.templates(person.id) == (template,)
+    wait_for(lambda: rig.collected("front") == events_of(door))
+    assert len(door.update_sizes) == 2
+    assert not events_of(door, Outcome.REFUSED) + events_of(door, Outcome.WARNING) + rig.logged(Outcome.REFUSED)
+
+
+@pytest.mark.parametrize(("swap", "why"), [("old", "already has"), ("foreign", "not signed"), ("cut", "cut short")])
+def test_even_the_collector_cannot_pass_off_an_update_that_the_site_did_not_just_sign(rig, swap, why):
+    old = seal_update(rig.site.update_since(0), rig.site.unlock())
+    rig.add_person()
+    door = rig.door("front", heartbeat=5)
+    door.stop()
+    person, serial = rig.add_person(), door.status().serial
+    update = rig.site.update_since(0)
+    sealed = {
+        "old": old,
+        "foreign": seal_update(update, SiteKeys.create()),
+        "cut": seal_update(update, rig.site.unlock())[:-1],
+    }[swap]
+    with turn(rig.site.folder / "fleet/outbox.lock", wait=True), rig.site.change():
+        rig.site.db.put(outbox.SETTING, [outbox.Kept("false.update", 0, update.serial, len(sealed), frozenset())])
+        (rig.site.folder / "fleet/false.update").write_bytes(sealed)
+    door.start()
+    (refusal,) = wait_for(lambda: events_of(door, Outcome.REFUSED))
+    assert why in refusal.detail
+    assert (door.status().serial, door.store.standing(person.id)) == (serial, None)
 
 
 def test_a_door_that_loses_its_store_gets_the_roster_and_every_later_denial_again(rig):

@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 import click
 
 from digitgate.errors import DigitgateError
+from digitgate.runtime.fleet.settings import DEFAULT_PORT, check_broker
 from digitgate_admin.cli.interrupts import uninterrupted
 from digitgate_admin.cli.options import json_option, site_folder, site_options, with_site, yes_option
 from digitgate_admin.cli.output import cell, print_json, print_table, say
 from digitgate_admin.cli.prompts import confirm
+from digitgate_admin.cli.values import DOOR_NAME
 
 if TYPE_CHECKING:
     from digitgate_admin.site import Site
 
+door_argument = click.argument("door", type=DOOR_NAME)
 broker_folder_option = click.option(
     "--broker-folder",
     type=click.Path(file_okay=False, readable=False, path_type=Path),
@@ -35,61 +38,64 @@ def fleet() -> None:
 
 
 @fleet.command()
-@click.argument("host")
-@click.option("--port", type=click.IntRange(1, 65535), default=8883, show_default=True)
-@click.option("--listen", metavar="ADDRESS", default="", help="Listen on this address only.")
+@click.argument("host", required=False)
+@click.option("--port", type=click.IntRange(1, 65535), help=f"[default: {DEFAULT_PORT}]")
+@click.option("--listen", metavar="ADDRESS", help="Listen on this address only.")
 @broker_folder_option
 @with_site
-def init(site: "Site", host: str, port: int, listen: str, broker_folder: Path) -> None:
+def init(site: "Site", host: str | None, port: int | None, listen: str | None, broker_folder: Path) -> None:
     """Write the broker's config, certificates and access rules.
 
     HOST is the name or address at which doors reach the broker. Run it again to move the broker, or to write its files
-    anew: doors that have joined stay joined.
+    anew: what you leave out stays as it was, and doors that have joined stay joined.
     """
-    from digitgate.runtime.fleet.settings import check_broker
     from digitgate_admin.fleet.broker import write_broker_files
-    from digitgate_admin.fleet.membership import Broker, set_broker, working_folder
+    from digitgate_admin.fleet.membership import Broker, find_fleet, set_broker, working_folder
 
+    old = existing.broker if (existing := find_fleet(site)) else Broker("", DEFAULT_PORT)
+    broker = Broker(host or old.host, port or old.port, old.listen if listen is None else listen)
+    if not broker.host:
+        raise click.UsageError("give HOST, the name or address at which doors reach the broker")
     try:
-        for address in (host, listen or host):
+        for address in (broker.host, broker.listen or broker.host):
             check_broker(address)
     except ValueError as error:
         raise click.UsageError(str(error)) from error
     working_folder(site)
     with site.change():
-        set_broker(site, Broker(host, port, listen))
+        set_broker(site, broker)
         write_broker_files(site, broker_folder)
     _tell_broker(broker_folder, "restart")
-    say("Next, run 'sudo systemctl enable --now digitgate-fleet' here.")
-    say("For each door, add this to its /etc/digitgate/door.toml, and run 'digitgate fleet join DOOR':")
-    click.echo(f'[fleet]\nbroker = "{host}"\nport = {port}')
+    if not existing:
+        say("Next, run 'sudo systemctl enable --now digitgate-fleet' here.")
+        say("For each door, add this to its /etc/digitgate/door.toml, and run 'digitgate fleet join DOOR':")
+    elif (broker.host, broker.port) != (old.host, old.port):
+        say("Put this in each door's /etc/digitgate/door.toml, and restart the door:")
+    click.echo(f'[fleet]\nbroker = "{broker.host}"\nport = {broker.port}')
 
 
 @fleet.command()
-@click.argument("door")
+@door_argument
 @click.option(
     "--output",
     "-o",
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the door's fleet.pem to this file, instead of installing it over SSH.",
 )
-@broker_folder_option
 @with_site
-def join(site: "Site", door: str, output: Path | None, broker_folder: Path) -> None:
+def join(site: "Site", door: str, output: Path | None) -> None:
     """Give a door its certificate, and send its changes through the broker.
 
     First add the door with 'digitgate site door add', and put the broker in the [fleet] section of its config. Joining
     again, as after replacing a door, retires the certificate that it had.
     """
     from digitgate.files import write_whole
-    from digitgate_admin.fleet.broker import write_broker_files
-    from digitgate_admin.fleet.membership import admit, new_member
+    from digitgate_admin.fleet.membership import admit, fleet_of, new_member
     from digitgate_admin.fleet.outbox import Outbox
     from digitgate_admin.site.credentials import install
 
-    known = site.doors.find(door)
+    known, again = site.doors.find(door), door in fleet_of(site).members
     member, pem = new_member(site, door)
-    write_broker_files(site, broker_folder)  # a folder that cannot be written shows now, before the door is touched
     with uninterrupted():
         if output:
             write_whole(output, pem)
@@ -98,18 +104,17 @@ def join(site: "Site", door: str, output: Path | None, broker_folder: Path) -> N
                 install(known, "fleet.pem", pem)
             except DigitgateError as error:
                 raise DigitgateError(f"door {door} has not joined: {error}") from error
-        with site.change():
-            admit(site, member)
-            write_broker_files(site, broker_folder)
-        _tell_broker(broker_folder, "reload")
+        admit(site, member)
         Outbox(site).seal()
     if output:
         say(f"On the door, run 'sudo digitgate-credential fleet.pem < {cell(output.name)}'; then delete the file.")
+    if again:
+        say("The site now ignores its old certificate. For the broker to refuse it too: 'sudo digitgate fleet init'.")
     click.echo(f"Door {door} has joined: 'digitgate fleet status' shows when it has reported.")
 
 
 @fleet.command()
-@click.argument("door")
+@door_argument
 @yes_option
 @broker_folder_option
 @with_site

@@ -81,11 +81,14 @@ def _write(path: Path, content: bytes, mode: int = 0o644) -> None:
 
 
 def _access_rules(fleet: Fleet) -> str:
-    def rules(user: str, doors: str, writes: str, reads: str) -> str:
-        return f"user {user}\ntopic write {topic(doors, writes)}\ntopic read {topic(doors, reads)}\n"
-
-    doors = (rules(member.identity, member.identity, "door", "site") for member in fleet.members.values())
-    return "\n".join([rules(COLLECTOR, "+", "site", "door"), *doors])
+    """%u is the name in a door's certificate, so a door joins without a change here."""
+    rules = [
+        f"pattern write {topic('%u', 'door')}\npattern read {topic('%u', 'site')}\n",
+        f"user {COLLECTOR}\ntopic write {topic('+', 'site')}\ntopic read {topic('+', 'door')}\n",
+        # The revocation list stops new connections only.
+        *(f"user {identity}\ntopic deny #\n" for identity in fleet.retired),
+    ]
+    return "\n".join(rules)
 
 
 def _config(fleet: Fleet, own: Path) -> str:

@@ -35,7 +35,7 @@ class Collector:
         self._version: object = None
         self._peers: dict[str, Peer] = {}  # by the topic that each writes
         self._due: dict[Peer, bool] = {}  # whether each must be answered even with nothing new
-        self._logged, self._outage = Once(), False
+        self._logged, self._outsiders, self._outage = Once(), Once(), False
         self._started, self._session = time.time(), 0
         self._plan = Plan(site)
         self.broker = self._plan.fleet.broker
@@ -49,7 +49,8 @@ class Collector:
             self._call_doors()
             self._collect(received)
             self._answer()
-            self._watch()
+            self._watch_broker()
+            self._watch_doors()
             self._save()
         except DigitgateError as error:
             self._complain(Outcome.WARNING, str(error))
@@ -86,7 +87,8 @@ class Collector:
         batches: dict[Peer, list[LoggedEvent]] = {}
         for name, message in received:
             if (peer := self._peers.get(name)) is None:
-                self._complain(Outcome.REFUSED, "a message came from a door that is retired, or never joined")
+                if not self._outsiders.is_new(name):  # a door that is joining reports once before it is admitted
+                    self._complain(Outcome.REFUSED, "messages come from a door that is retired, or never joined")
             elif events := self._hear(peer, message):
                 batches[peer] = events
         try:
@@ -122,16 +124,16 @@ class Collector:
                 peer.last_answer = answer
                 self._send(peer, peer.channel.seal(answer))
 
-    def _watch(self) -> None:
-        if self._outage != bool(self.connection.trouble) and (not self._outage or self._is_heard()):
-            self._outage = not self._outage
-            self._log(
-                Report(
-                    Outcome.WARNING if self._outage else Outcome.RECOVERED,
-                    "broker",
-                    detail=self.connection.trouble or "",
-                )
-            )
+    def _watch_broker(self) -> None:
+        trouble = self.connection.trouble
+        if trouble and not self._outage:
+            self._outage = True
+            self._log(Report(Outcome.WARNING, "broker", detail=trouble))
+        elif self._outage and not trouble and self._is_heard():
+            self._outage = False
+            self._log(Report(Outcome.RECOVERED, "broker"))
+
+    def _watch_doors(self) -> None:
         now = time.time()
         for peer in self._peers.values():
             if not (seen := peer.sighting):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from digitgate.errors import DigitgateError
-from digitgate.runtime.fleet.credential import Credential
+from digitgate.runtime.fleet.credential import Credential, door_of
 from digitgate_admin.fleet.authority import Authority, new_authority_key
 from digitgate_admin.site import Door, Site
 
@@ -50,24 +50,24 @@ class Fleet(Struct, frozen=True):
         return replace(self, members=members, retired=(*self.retired, *gone))
 
 
-def door_of(identity: str) -> str:
-    return identity.partition(".")[0]
-
-
 def certificate_number(identity: str) -> int:
     return int(identity.partition(".")[2], 16)
 
 
+def find_fleet(site: Site) -> Fleet | None:
+    return site.db.get(SETTING, Fleet, None)
+
+
 def fleet_of(site: Site) -> Fleet:
-    if fleet := site.db.get(SETTING, Fleet, None):
+    if fleet := find_fleet(site):
         return fleet
-    raise DigitgateError("this site has no fleet yet: run 'digitgate fleet init'")
+    raise DigitgateError("this site has no fleet yet: run 'sudo digitgate fleet init HOST'")
 
 
 def set_broker(site: Site, broker: Broker) -> None:
     """A fleet that exists keeps its authority and its doors."""
     with site.change():
-        fleet = site.db.get(SETTING, Fleet, None) or Fleet(broker, new_authority_key())
+        fleet = find_fleet(site) or Fleet(broker, new_authority_key())
         site.db.put(SETTING, replace(fleet, broker=broker))
         site.audit("fleet-broker", detail=f"{broker.host}, port {broker.port}")
 

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from digitgate.audit import LONGEST_DETAIL, LoggedEvent, printable
 from digitgate.runtime.fleet.channel import Channel
+from digitgate.runtime.fleet.credential import door_of
 from digitgate.runtime.fleet.messages import EVENTS_AT_ONCE, NO_MARK, FromDoor, FromSite, name_of_denials
-from digitgate_admin.fleet.membership import Member, door_of
+from digitgate_admin.fleet.membership import Member
 from digitgate_admin.fleet.outbox import Outbox
 from digitgate_admin.fleet.plan import Plan
 from digitgate_admin.fleet.sightings import Sighting
@@ -100,7 +101,7 @@ class Peer:
 
 def _cleaned(event: LoggedEvent, door: str) -> LoggedEvent:
     """A door speaks for itself alone, and only in text that is safe to print."""
-    words = {name: getattr(event, name)[:LONGEST_WORD] for name in ("reason", "holder", "user")}
+    words = {name: getattr(event, name)[:LONGEST_WORD] for name in ("id", "reason", "holder", "user")}
     texts = {**words, "detail": event.detail[: 10 * LONGEST_DETAIL]}  # an escaped character takes up to 10
     safe = {name: text if text.isprintable() else printable(text) for name, text in texts.items()}
     is_date = math.isfinite(event.time) and 0 <= event.time < 2**37

@@ -44,11 +44,11 @@ def fleet_status(site: Site) -> FleetStatus:
         await_doors(site, doors, lambda _, seen: "" if seen.heard >= asked else SLOW)
     plan, sightings = Plan(site), Sightings.read(folder)
     members = sorted(plan.fleet.members.items())
-    health = [_health(site, plan, name, sightings.doors.get(member.identity)) for name, member in members]
+    health = [door_health(site, plan, name, sightings.doors.get(member.identity)) for name, member in members]
     return FleetStatus(plan.serial, (*problems, *filter(None, [sightings.trouble])), health)
 
 
-def _health(site: Site, plan: Plan, name: str, seen: Sighting | None) -> DoorHealth:
+def door_health(site: Site, plan: Plan, name: str, seen: Sighting | None) -> DoorHealth:
     denied = plan.denied(seen.report) if seen else 0
     pending = len(site.people.denials(denied)) if denied < plan.last_denial else 0
     if seen is None:

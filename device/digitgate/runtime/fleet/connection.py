@@ -16,7 +16,7 @@ from digitgate.runtime.fleet.credential import CredentialError
 from digitgate.runtime.fleet.messages import MESSAGE_LIMIT
 
 PACKET_LIMIT = MESSAGE_LIMIT + 1000  # with its topic and header
-KEEPALIVE = 60  # seconds
+KEEPALIVE, HANDSHAKE = 60, 10  # seconds
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15.0  # between attempts to connect
 READS_AT_ONCE = 250
 IDLE_READ_PAUSE = 0.002  # after traffic that held no message, so that a flood of it cannot fill a core
@@ -27,9 +27,13 @@ class Oversized(Exception):
 
 
 class _BoundedSocket(ssl.SSLSocket):
-    """paho asks for the whole rest of a packet at once, and would gather the 256 MB that a broker can announce."""
+    def do_handshake(self, block: bool = False) -> None:
+        """paho would wait for a stalled broker as long as the keepalive."""
+        self.settimeout(HANDSHAKE)
+        super().do_handshake(block)
 
     def recv(self, buflen: int = 1024, flags: int = 0) -> bytes:
+        """paho asks for the whole rest of a packet at once, and would gather the 256 MB that a broker can announce."""
         if buflen > PACKET_LIMIT:
             raise Oversized(f"it sent a message over the limit of {MESSAGE_LIMIT:,} bytes")
         return super().recv(buflen, flags)

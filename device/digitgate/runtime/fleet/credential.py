@@ -19,6 +19,10 @@ class CredentialError(DigitgateError):
     pass
 
 
+def door_of(identity: str) -> str:
+    return identity.partition(".")[0]
+
+
 class Credential(Struct, frozen=True):
     identity: str  # to the broker. A door's is its name, a dot, and a suffix that is new each time that it joins
     secret: bytes

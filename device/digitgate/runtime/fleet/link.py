@@ -11,7 +11,7 @@ from digitgate.access.reports import Outcome, Report
 from digitgate.errors import DigitgateError
 from digitgate.runtime.fleet.channel import Channel, Stranger
 from digitgate.runtime.fleet.connection import Connection
-from digitgate.runtime.fleet.credential import Credential, CredentialError
+from digitgate.runtime.fleet.credential import Credential, CredentialError, door_of
 from digitgate.runtime.fleet.follower import Follower
 from digitgate.runtime.fleet.host import FleetHost
 from digitgate.runtime.fleet.messages import FromSite, topic
@@ -21,14 +21,13 @@ from digitgate.vault import DoorKeys
 TICK = 1.0  # seconds
 JUNK_PAUSE = 0.02  # after each message that proves nothing: at most 50 of them are read in a second
 STARTING_PAUSE = 0.1
-FIRST_CALLS = 3.0  # between reports until the first answer: the broker may not have a new door's rules yet
 CLOSING_TIME = 2.0
 
 
 class FleetLink:
     def __init__(self, settings: FleetSettings, name: str, keys: DoorKeys, pem: Path, host: FleetHost) -> None:
         credential = Credential.read(pem)
-        if credential.identity.partition(".")[0] != name:
+        if door_of(credential.identity) != name:
             raise CredentialError(f"{pem} was not made for door {name}: run 'digitgate fleet join {name}'")
         self._settings, self._host, self._identity = settings, host, credential.identity
         self._connection = Connection(
@@ -88,8 +87,7 @@ class FleetLink:
             self._session, self._has_events, self._next_report = connection.sessions, False, now + STARTING_PAUSE
             report = self._follower.report()
             if report.status.serial or report.status.ready:  # else it may just not have read its store yet
-                pause = self._settings.heartbeat
-                self._next_report = now + (pause if self._channel.proven else min(pause, FIRST_CALLS))
+                self._next_report = now + self._settings.heartbeat
                 connection.send(topic(self._identity, "door"), self._channel.seal(report))
 
     def _listen(self) -> None:
