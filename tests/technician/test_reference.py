@@ -1,10 +1,15 @@
 import re
 from pathlib import Path
 
+import pytest
+from click.testing import CliRunner
+
 import digitgate_admin
+from digitgate_admin.main import main
 from tests.technician.reference import PAGE, commands, page
 
-MENTION = re.compile(r"(?:['`]|sudo |: |\"|^ +)digitgate((?: [a-z][a-z-]*)+)((?: --[a-z-]+)*)", re.MULTILINE)
+SIGNED_TEXTS = ("cards", "formats")  # these pages quote texts such as "digitgate update", which are no commands
+MENTION = re.compile(r"(?:['`]|sudo |: |(?<!b)\"|^ +)digitgate((?: [a-z][a-z-]*)+)((?: --[a-z-]+)*)", re.MULTILINE)
 
 
 def test_the_reference_lists_every_command_as_it_is():
@@ -16,10 +21,16 @@ def test_every_command_has_help(run):
         assert run(f"{' '.join(words[1:])} --help").stdout.startswith("Usage:")
 
 
+@pytest.mark.parametrize("group", ["site", "site door", "site group", "people", "card", "model", "door"])
+def test_no_summary_is_cut_short_on_a_terminal_of_80_columns(group):
+    shown = CliRunner().invoke(main, [*group.split(), "--help"], terminal_width=78).stdout
+    assert "..." not in shown.partition("Commands:")[2]
+
+
 def test_advice_names_only_commands_and_options_that_exist():
     known = {words[1:]: command for words, command in commands()}
     package = Path(digitgate_admin.__file__).parent
-    sources = [*package.rglob("*.py"), *PAGE.parent.glob("*.md")]
+    sources = [*package.rglob("*.py"), *(page for page in PAGE.parent.glob("*.md") if page.stem not in SIGNED_TEXTS)]
     mentions = {mention for source in sources for mention in MENTION.findall(source.read_text())}
     assert len(mentions) > 20
     for words, flags in mentions:

@@ -36,7 +36,7 @@ def status(as_json: bool) -> None:
 @door.command()
 @click.argument("duration", required=False)
 def unlock(duration: str | None) -> None:
-    """Unlock for the usual few seconds, or for a DURATION such as 30s, 10m or 2h (at most 24h)."""
+    """Unlock for the usual few seconds, or for a DURATION. Write it as 30s, 10m or 2h; 24h is the most."""
     from digitgate_admin.cli.times import parse_duration
 
     seconds = None if duration is None else parse_duration(duration)
@@ -77,7 +77,7 @@ def lockdown(switch: str) -> None:
 @click.argument("person", required=False)
 @site_options
 def clear(person: str | None) -> None:
-    """Clear all alarms and lockouts, or only the lockout of PERSON (an id, a name, or 'fingers')."""
+    """Clear all alarms and lockouts, or one PERSON's lockout. That is an id, a name, or 'fingers'."""
     from digitgate_admin.cli.directory import holder_id, site_at_hand
 
     holder = person if person is None or person == "fingers" else holder_id(person, site_at_hand())
@@ -97,7 +97,7 @@ def reload() -> None:
 @door.command()
 @json_option
 def watch(as_json: bool) -> None:
-    """Show each event, and each change of the lock, lights and inputs, until Ctrl-C."""
+    """Show events, the lock, lights and inputs, live. Ctrl-C ends it."""
     from digitgate_admin.door.live_view import follow
 
     follow(as_json)
@@ -109,7 +109,7 @@ def watch(as_json: bool) -> None:
 @click.option("--wait", default=30, type=click.IntRange(1, 600), show_default=True, help="Seconds for each input.")
 @json_option
 def test(parts: tuple[str, ...], config: Path, wait: int, as_json: bool) -> None:
-    """Work each wired output, and wait for each wired input; or only the PARTs named.
+    """Work each wired output, and wait for each wired input. Name PARTs to try only those.
 
     \b
     Outputs: green, amber, red, buzzer, alarm, strike.

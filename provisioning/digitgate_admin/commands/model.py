@@ -19,7 +19,7 @@ def model() -> None:
 
     \b
     A new model:  collect, 'digitgate calibrate', sign, install, activate.
-    Afterwards:   rollback; or move people with 'digitgate card upgrade', then retire the old one.
+    Afterwards:   rollback; or 'digitgate card upgrade' for each card, then retire.
     """
 
 
@@ -27,7 +27,7 @@ def model() -> None:
 @json_option
 @with_site
 def list_models(site: "Site", as_json: bool) -> None:
-    """Show the installed models, and who still depends on an older one."""
+    """Show the models, and who still depends on an older one."""
     from digitgate_admin.models.listing import as_rows, overview
 
     models = overview(site)
@@ -45,7 +45,7 @@ def list_models(site: "Site", as_json: bool) -> None:
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @with_site
 def sign(site: "Site", file: Path) -> None:
-    """Vouch for FILE as it is now, by writing FILE.sig with the site's key. Keep the two together."""
+    """Vouch for FILE as it is now. This writes FILE.sig with the site's key: keep the two together."""
     from digitgate.biometrics.model import Model
     from digitgate.update import fingerprint
     from digitgate_admin.models import vetting
@@ -66,10 +66,10 @@ def sign(site: "Site", file: Path) -> None:
 @click.option("--accept-unproven", "override", metavar="NAME", help="Install it all the same. NAME is the model's.")
 @with_site
 def install(site: "Site", source: str, override: str | None) -> None:
-    """Add a signed model FILE, or the built-in 'knuckle' or 'crease', to the site. No door uses it until activated.
+    """Add a signed model FILE to the site. No door uses it until it is activated.
 
-    A model is refused unless its false accept rate was shown to be 1 in 10,000 or better. An override is logged
-    with your name.
+    FILE may also be the built-in 'knuckle' or 'crease'. A model is refused unless its false accept rate was shown to
+    be 1 in 10,000 or better. An override is logged with your name.
     """
     from digitgate.biometrics.method import BUILT_IN
     from digitgate.biometrics.model import Model
@@ -89,7 +89,7 @@ def install(site: "Site", source: str, override: str | None) -> None:
 @json_option
 @site_options
 def test(which: str | None, as_json: bool) -> None:
-    """Self-test a MODEL on this machine: a file, a name or an id; by default, the active one."""
+    """Self-test a MODEL on this machine. It is a file, a name or an id; by default, the active one."""
     from digitgate.biometrics.method import BUILT_IN
     from digitgate.biometrics.model import Model
     from digitgate_admin.models import catalogue, vetting
@@ -109,7 +109,7 @@ def test(which: str | None, as_json: bool) -> None:
 @click.argument("which", metavar="MODEL")
 @with_site
 def activate(site: "Site", which: str) -> None:
-    """Enrol with MODEL (a name or an id) from now on, and send it to every door. Issued cards go on working."""
+    """Enrol with MODEL from now on, and send it to every door. It is a name or an id. Issued cards go on working."""
     from digitgate_admin.models import catalogue, changes
 
     catalogue.find(catalogue.installed(site), which)

@@ -12,7 +12,7 @@ from digitgate_admin.site.site import Site
 def check_groups(wanted: Iterable[str], known: Container[str]) -> None:
     if unknown := sorted({group for group in wanted if group not in known}):
         names = ", ".join(f"'{printable(group)}'" for group in unknown[:20])
-        raise DigitgateError(f"the site has no group {names}: see 'digitgate site group list', and 'site group add'")
+        raise DigitgateError(f"the site has no group {names}: see 'digitgate site group add --help'")
 
 
 def check_dates(holder: Holder) -> None:

@@ -48,7 +48,7 @@ def add(site: "Site", name: str, ssh: str | None, take_over: bool) -> None:
 @take_over_option
 @with_site
 def replace(site: "Site", name: str, ssh: str | None, take_over: bool) -> None:
-    """Give keys and the roster to a door that was installed afresh, as after a dead SD card.
+    """Set a door up again after a dead SD card. Install it afresh first.
 
     If the old card was lost or stolen rather than destroyed, follow with 'site rotate --now'.
     """
@@ -64,7 +64,7 @@ def replace(site: "Site", name: str, ssh: str | None, take_over: bool) -> None:
 @ssh_option
 @with_site
 def move(site: "Site", name: str, ssh: str | None) -> None:
-    """Say where a door is reached now: by --ssh, or else on this machine."""
+    """Say where a door is reached now. That is by --ssh, or else on this machine."""
     from msgspec.structs import replace
 
     from digitgate_admin.site.credentials import ask_status
@@ -108,7 +108,7 @@ def list_doors(site: "Site", as_json: bool) -> None:
 @click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help="File to write.")
 @with_site
 def export_keys(site: "Site", name: str, output: Path) -> None:
-    """Write a door's keys to a file, for a door on which you may not run sudo.
+    """Write a door's keys to a file. This is for a door on which you may not run sudo.
 
     There, root runs 'digitgate-credential door.keys < FILE'. Then delete the file, and run 'site door add'.
     """

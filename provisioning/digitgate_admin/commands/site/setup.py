@@ -48,9 +48,10 @@ def setup(
     config: Path,
     yes: bool,
 ) -> None:
-    """Find this door's scanner, reader and GPIO chip, and write a commented config. Start here, with sudo.
+    """Find this door's hardware, and write a commented config. Start here, with sudo.
 
-    On a terminal it asks for what the options leave out. It drives no pin.
+    It looks for the scanner, the reader and the GPIO chip. On a terminal it asks for what the options leave out.
+    It drives no pin.
     """
     import os
 
