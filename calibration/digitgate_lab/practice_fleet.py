@@ -5,10 +5,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+
+import psutil
 
 from digitgate.errors import DigitgateError
 from digitgate_admin.fleet.broker import write_broker_files
@@ -18,7 +18,6 @@ from digitgate_admin.site.delivery import deliver
 from digitgate_sim.broker import LOOPBACK, LoopbackBroker, free_port
 
 UNPACKED = Path(".testbed/servers").absolute()  # by `make testbed`
-PATIENCE = 120.0  # seconds
 
 
 class PracticeFleet(ExitStack):
@@ -43,29 +42,16 @@ class PracticeFleet(ExitStack):
             raise DigitgateError("this benchmark needs Mosquitto: run 'make testbed'")
         env = {**os.environ, "LD_LIBRARY_PATH": ":".join(map(str, UNPACKED.glob("**/lib/*-linux-gnu")))}
         write_broker_files(self.site, self.folder / "mosquitto")
-        self.broker = self.enter_context(LoopbackBroker(Path(program), self.folder / "mosquitto", env))
-        command = [
-            str(Path(sys.executable).with_name("digitgate")),
-            "fleet",
-            "collect",
-            "--site",
-            str(self.site.folder),
-        ]
-        self.collector = self.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
-        self.callback(self.collector.terminate)
-        assert self.collector.stderr
-        self.collector.stderr.readline()
+        broker = self.enter_context(LoopbackBroker(Path(program), self.folder / "mosquitto", env))
+        command = Path(sys.executable).with_name("digitgate"), "fleet", "collect", "--site", self.site.folder
+        collector = self.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
+        self.callback(collector.terminate)
+        assert collector.stderr
+        collector.stderr.readline()
+        self.broker_process, self.collector_process = psutil.Process(broker.process.pid), psutil.Process(collector.pid)
 
 
 def deliver_to_all(site: Site) -> None:
     for receipt in deliver(site):
         if receipt.problem:
             raise DigitgateError(f"door {receipt.door} did not confirm: {receipt.problem}")
-
-
-def until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        if time.monotonic() > deadline:
-            raise DigitgateError("the fleet did not settle")
-        time.sleep(0.1)

@@ -13,7 +13,7 @@ from digitgate.eventlog import EventLog
 from digitgate.runtime.fleet.link import FleetLink
 from digitgate.runtime.fleet.settings import FleetSettings
 from digitgate.runtime.protocol import DoorStatus
-from digitgate.store import Store
+from digitgate.store import Head, Store
 from digitgate.update import open_update
 from digitgate.vault import DoorKeys
 
@@ -25,9 +25,10 @@ class BareDoor:
         self.folder, self.name, self.keys, self.settings = folder, name, keys, settings
         self.store, self.log = Store(folder / "store.db", keys.store), EventLog(folder / "events.db")
         self.lockdown = self.out_of_contact = False
-        self._last_order = 0
+        self._head, self._last_order = self.store.head(), 0
         self.update_sizes: list[int] = []
-        self.changed_at = 0.0  # when an update or a denial was last on disk, on the monotonic clock
+        self.barred_at = 0.0  # when a denial last came into force, on the monotonic clock
+        self.reports = 0
         self.link: FleetLink | None = None
 
     def start(self) -> None:
@@ -42,22 +43,25 @@ class BareDoor:
     def apply(self, sealed: bytes) -> None:
         update = open_update(sealed, self.keys)
         self.store.apply(update)
+        self._head = self.store.head()
         if update.lockdown:
             self.lock_down(update.lockdown.serial, update.lockdown.on)
         self.update_sizes.append(len(sealed))
-        self._changed("roster")
+        self.report(Report(Outcome.CHANGED, "roster"))
 
     def deny(self, denials: Sequence[Denial]) -> None:
         self.store.bar(denials)
+        self.barred_at = time.monotonic()
         self.store.save_denials()
-        self._changed("denials")
+        self.report(Report(Outcome.CHANGED, "denials"))
 
     def lock_down(self, order: int, on: bool = True) -> None:
         if order > self._last_order:
             self._last_order, self.lockdown = order, on
 
     def status(self) -> DoorStatus:
-        head = self.store.head()
+        head = self._head if (self.folder / "store.db").exists() else Head()
+        self.reports += 1
         return DoorStatus(
             name=self.name,
             version="bare",
@@ -68,7 +72,7 @@ class BareDoor:
             holders=0,
             model=head.activation.active,
             locked=True,
-            signal=next(iter(Signal)),
+            signal=Signal.READY,
             lockdown=self.lockdown,
             lent=False,
             inputs=(),
@@ -92,10 +96,6 @@ class BareDoor:
 
     def set_out_of_contact(self, on: bool) -> None:
         self.out_of_contact = on
-
-    def _changed(self, what: str) -> None:
-        self.changed_at = time.monotonic()
-        self.report(Report(Outcome.CHANGED, what))
 
     def __enter__(self) -> Self:
         self.start()

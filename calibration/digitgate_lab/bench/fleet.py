@@ -1,21 +1,23 @@
 """Many doors through a real broker: how soon a revocation lands, what each door costs, and a large roster's load."""
 
 import resource
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 import psutil
 
 from digitgate.access.reports import Outcome, Report
+from digitgate.errors import DigitgateError
 from digitgate.runtime.fleet.settings import FleetSettings
 from digitgate_admin.fleet.outbox import Outbox
 from digitgate_admin.site import Person, Site
 from digitgate_admin.site.denying import revoke
 from digitgate_lab.bench.figure import Figure
 from digitgate_lab.practice import timed_entry
-from digitgate_lab.practice_fleet import PracticeFleet, deliver_to_all, until
+from digitgate_lab.practice_fleet import PracticeFleet, deliver_to_all
 from digitgate_sim.bare_door import BareDoor
 from digitgate_sim.broker import LOOPBACK
 from digitgate_sim.door import VirtualDoor
@@ -23,76 +25,103 @@ from digitgate_sim.hands import draw_hand
 from digitgate_sim.site import PracticeSite
 
 DOORS, PEOPLE, ROUNDS = 200, 100_000, 5
-HEARTBEAT, WATCHED = 1.0, 5.0  # seconds. A quick heartbeat gives enough of them to count
+HEARTBEAT, WATCHED = 2.0, 4.0  # seconds. A quick heartbeat gives enough of them to count
 EVENTS = 100  # at each door
+PATIENCE = 120.0  # seconds
+COSTS = ("broker CPU", "µs"), ("broker traffic, in and out,", "B"), ("collector CPU", "µs")
 
 
 def measure() -> Iterator[Figure]:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 65536), most))  # each door holds several files open
-    yield from _many_doors()
+    with PracticeFleet() as fleet:
+        # The doors are threads here. Each that waits for Python's lock wakes once an interval, which would fill a core.
+        fleet.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(1)
+        people = _add_people(fleet.site, 100)
+        doors = [_joined(fleet, f"door-{number}") for number in range(DOORS)]
+        fleet.start()
+        empty = fleet.broker_process.memory_info().rss
+        for door in doors:
+            fleet.enter_context(door)
+        deliver_to_all(fleet.site)
+        yield from _revocations(fleet, doors, people[:ROUNDS])
+        yield Figure("broker memory per door", (fleet.broker_process.memory_info().rss - empty) / DOORS / 1000, "kB")
+        yield from _load(fleet, doors, Report(Outcome.GRANTED, "card", people[-1].id))
     yield from _large_roster()
 
 
-def _many_doors() -> Iterator[Figure]:
-    with PracticeFleet() as fleet:
-        site, people = fleet.site, _add_people(fleet.site, 100)
-        names = [f"door-{number}" for number in range(DOORS)]
-        for name in names:
-            fleet.join(name, fleet.folder / name)
-        fleet.start()
-        broker, collector = psutil.Process(fleet.broker.process.pid), psutil.Process(fleet.collector.pid)
-        empty = broker.memory_info().rss
-        settings = FleetSettings(LOOPBACK, fleet.port)
-        doors = [BareDoor(fleet.folder / name, name, site.unlock().for_door(name), settings) for name in names]
-        for door in doors:
-            fleet.enter_context(door)
-        deliver_to_all(site)
+def _joined(fleet: PracticeFleet, name: str) -> BareDoor:
+    fleet.join(name, fleet.folder / name)
+    return BareDoor(fleet.folder / name, name, fleet.site.unlock().for_door(name), FleetSettings(LOOPBACK, fleet.port))
 
-        def collected() -> bool:
-            return all(not door.events_after(site.log.last_from(door.name), 1) for door in doors)
 
-        landed, confirmed = [], []
-        for person in people[:ROUNDS]:
-            until(collected)
-            started = time.monotonic()
-            with fleet.locked.change():
-                revoke(fleet.locked, person)
-            deliver_to_all(fleet.locked)
-            confirmed.append(time.monotonic() - started)
-            landed.append(max(door.changed_at for door in doors) - started)
-            assert all((standing := door.store.standing(person.id)) and standing.revoked for door in doors)
-        yield Figure(f"revocation on disk at all {DOORS} doors, median", median(landed), "s", at_most=1)
-        yield Figure(f"revocation on disk at all {DOORS} doors, worst", max(landed), "s", at_most=1)
-        yield Figure("revocation confirmed by all of them, median", median(confirmed), "s")
-        yield Figure("broker memory per door", (broker.memory_info().rss - empty) / DOORS / 1000, "kB")
+def _revocations(fleet: PracticeFleet, doors: list[BareDoor], people: list[Person]) -> Iterator[Figure]:
+    """From before the site's own commit. The doors share this machine's cores and disk with the broker and the site."""
+    in_force, confirmed, cpu = [], [], []
+    for person in people:
+        _await_events(fleet.site, doors)
+        started, used = time.monotonic(), time.process_time()
+        with fleet.locked.change():
+            revoke(fleet.locked, person)
+        deliver_to_all(fleet.locked)
+        confirmed.append(time.monotonic() - started)
+        cpu.append(time.process_time() - used)
+        in_force.append(max(door.barred_at for door in doors) - started)
+        assert all((standing := door.store.standing(person.id)) and standing.revoked for door in doors)
+    yield Figure(f"revocation in force at all {DOORS} doors, median", median(in_force), "s", at_most=1)
+    yield Figure(f"revocation in force at all {DOORS} doors, worst", max(in_force), "s", at_most=1)
+    yield Figure("revocation on every door's disk and confirmed, median", median(confirmed), "s")
+    yield Figure("CPU per door for that, median", 1000 * median(cpu) / DOORS, "ms")
 
-        def cost(what: str, count: Callable[[], float]) -> Iterator[Figure]:
-            until(collected)
-            before = _used(broker), _used(collector)
-            times = count()
-            yield Figure(f"broker CPU per {what}", (_used(broker)[0] - before[0][0]) / times / 1000, "µs")
-            yield Figure(f"broker traffic per {what}, in and out", (_used(broker)[1] - before[0][1]) / times, "B")
-            yield Figure(f"collector CPU per {what}", (_used(collector)[0] - before[1][0]) / times / 1000, "µs")
 
-        def entries() -> float:
-            for door in doors:
-                door.report(Report(Outcome.GRANTED, "card", people[-1].id))
-            until(collected)
-            return DOORS
+def _load(fleet: PracticeFleet, doors: list[BareDoor], entry: Report) -> Iterator[Figure]:
+    _await_events(fleet.site, doors)
+    before = _used(fleet)
+    for door in doors:
+        door.report(entry)
+    _await_events(fleet.site, doors)
+    yield from _cost("event", DOORS, before, _used(fleet))
 
-        yield from cost("event", entries)
-        for door in doors:
-            door.stop()
-            door.report(*[Report(Outcome.GRANTED, "card", people[-1].id)] * EVENTS)
-            door.settings = FleetSettings(LOOPBACK, fleet.port, HEARTBEAT)
-        started = time.monotonic()
-        for door in doors:
-            door.start()
-        until(collected)
-        yield Figure(f"{DOORS} doors reconnect and hand over {EVENTS} events each", time.monotonic() - started, "s")
-        yield from cost("heartbeat", lambda: time.sleep(WATCHED) or DOORS * WATCHED / HEARTBEAT)
-        yield Figure(f"collector memory with {DOORS} doors", collector.memory_info().rss / 1e6, "MB")
+    for door in doors:
+        door.stop()
+        door.report(*[entry] * EVENTS)
+        door.settings = FleetSettings(LOOPBACK, fleet.port, HEARTBEAT)
+    started = time.monotonic()
+    for door in doors:
+        door.start()
+    _await_events(fleet.site, doors)
+    yield Figure(f"{DOORS} doors reconnect and hand over {EVENTS} events each", time.monotonic() - started, "s")
+
+    before, reports = _used(fleet), sum(door.reports for door in doors)
+    time.sleep(WATCHED)
+    yield from _cost("heartbeat", sum(door.reports for door in doors) - reports, before, _used(fleet))
+    yield Figure(f"collector memory with {DOORS} doors", fleet.collector_process.memory_info().rss / 1e6, "MB")
+
+
+def _await_events(site: Site, doors: list[BareDoor]) -> None:
+    for door in doors:
+        deadline = time.monotonic() + PATIENCE
+        while door.events_after(site.log.last_from(door.name), 1):
+            if time.monotonic() > deadline:
+                raise DigitgateError(f"the events of {door.name} were not collected")
+            time.sleep(0.05)
+
+
+def _used(fleet: PracticeFleet) -> tuple[float, ...]:
+    """So far, in the order of `COSTS`."""
+
+    def microseconds(process: psutil.Process) -> float:
+        return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 1000
+
+    traffic = fleet.broker_process.io_counters()
+    broker, collector = microseconds(fleet.broker_process), microseconds(fleet.collector_process)
+    return broker, traffic.read_chars + traffic.write_chars, collector
+
+
+def _cost(what: str, times: int, before: tuple[float, ...], after: tuple[float, ...]) -> Iterator[Figure]:
+    for (name, unit), first, last in zip(COSTS, before, after, strict=True):
+        yield Figure(f"{name} per {what}", (last - first) / times, unit)
 
 
 def _large_roster() -> Iterator[Figure]:
@@ -111,6 +140,8 @@ def _large_roster() -> Iterator[Figure]:
         Outbox(site).seal()
         started, during = time.monotonic(), []
         while door.status().holders <= PEOPLE or not during:
+            if time.monotonic() - started > PATIENCE:
+                raise DigitgateError("the door did not load the roster")
             during.append(timed_entry(door, holder, scan) - door.glass.scan_ended)
         yield Figure(f"roster of {PEOPLE:,} people, from sealed to loaded", time.monotonic() - started, "s")
         yield Figure("end of scan to relay before that, median", 1000 * median(usual), "ms")
@@ -124,9 +155,3 @@ def _add_people(site: Site, count: int) -> list[Person]:
     people = [Person.new(f"Holder {number}").with_holder(issue=1) for number in range(count)]
     site.people.put(*people)
     return people
-
-
-def _used(process: psutil.Process) -> tuple[int, int]:
-    """Nanoseconds on a CPU, and bytes read and written."""
-    traffic = process.io_counters()
-    return int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]), traffic.read_chars + traffic.write_chars
