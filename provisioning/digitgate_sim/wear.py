@@ -153,6 +153,30 @@ def touching(scene: Scene, overlap: float) -> Array:
     return light
 
 
+def curled(scene: Scene, fingers: int, kept: float) -> Array:
+    """Fingers bent off the glass at the middle joint, so that their ends are short, dim and soft."""
+    light = scene.light
+    glass = np.quantile(light, 0.15)
+    lifted = glass + 0.75 * (_blur(light, 3) - glass)
+    places = [scene.on_finger(finger) for finger in scene.hand.fingers]
+    owner = np.argmin([abs(across) for _, across in places], 0)
+    for n in (scene.seed + np.arange(fingers)) % 4:
+        finger, (along, across) = scene.hand.fingers[n], places[n]
+        pulled = (0.62 - along) * (1 / kept - 1) * finger.length
+        x, y = (np.float32(at - pulled * step) for at, step in zip((scene.x, scene.y), finger.axis, strict=True))
+        end = cv2.remap(lifted, np.asarray(x), np.asarray(y), cv2.INTER_LINEAR, borderValue=float(glass))
+        light = np.where((owner == n) & (along < 0.62) & (abs(across) < 0.9), end, light)
+    return light
+
+
+def off_the_glass(scene: Scene, degrees: float, share: float) -> Array:
+    """The hand pushed over the border by a share of the window."""
+    rows, columns = scene.scan.shape
+    x, y = share * columns * np.cos(np.radians(degrees)), share * rows * np.sin(np.radians(degrees))
+    shift, glass = np.array([[1, 0, x], [0, 1, y]]), float(np.quantile(scene.light, 0.15))
+    return cv2.warpAffine(scene.light, shift, (columns, rows), borderValue=glass)
+
+
 BEARABLE: dict[str, Callable[[Scene], Array]] = {
     "soft focus": partial(defocus, sigma=2.2, noise=1),
     "noise": partial(defocus, sigma=0.3, noise=12),
@@ -160,7 +184,6 @@ BEARABLE: dict[str, Callable[[Scene], Array]] = {
     "mild glare": partial(glare, clipped=0.35),
     "daylight from the left": partial(daylight, degrees=180),
     "daylight from the tips": partial(daylight, degrees=270),
-    "a patch of sun": partial(daylight, degrees=30, edge=30),
     "bands": partial(bands, degrees=90, period=22, depth=0.06),
     "ragged bands": partial(bands, degrees=90, period=12, depth=0.04, ragged=True),
     "flicker": partial(bands, degrees=90, period=14, depth=0.04, added=True),
@@ -188,8 +211,15 @@ BEARABLE: dict[str, Callable[[Scene], Array]] = {
 HOPELESS: dict[str, Callable[[Scene], Array]] = {
     "out of focus": partial(defocus, sigma=8),
     "out of focus and noisy": partial(defocus, sigma=8, noise=4),
+    "a patch of sun": partial(daylight, degrees=30, edge=30),
     "long smear": partial(smear, across=1, down=35),
     "blinding glare": partial(glare, clipped=0.93),
+    "jerk sideways": partial(slip, across=70, down=0),
+    "jerk along": partial(slip, across=0, down=70),
+    "a curled finger": partial(curled, fingers=1, kept=0.4),
+    "curled fingers": partial(curled, fingers=4, kept=0.5),
+    "tips off the glass": partial(off_the_glass, degrees=270, share=0.25),
+    "half off the glass": partial(off_the_glass, degrees=0, share=0.4),
     "heavy noise": partial(defocus, sigma=0.3, noise=45),
     "deep bands": partial(bands, degrees=75, period=14, depth=0.2, ragged=True),
     "thick film": partial(film, size=2.5, depth=0.12),

@@ -8,11 +8,13 @@ import numpy as np
 from digitgate.biometrics.arrays import Array, Floats
 from digitgate.biometrics.crease.strips import FINGERS
 
-BLOCKS, BLOCK_ROWS, CODE_COLUMNS, FILTERS = 5, 16, 8, 3
+BLOCKS, BLOCK_ROWS, CODE_COLUMNS, FILTERS = 8, 10, 8, 3
 CODE_SHAPE = FINGERS, BLOCKS * BLOCK_ROWS, CODE_COLUMNS, FILTERS
 """Signs at every second row and fourth column of the strips."""
-BODY = np.dtype([("signs", np.uint8, int(np.prod(CODE_SHAPE)) // 8), ("places", ">u2", (BLOCKS, FINGERS, 2))])
-_FAR_SIDE = 65535
+BODY = np.dtype(
+    [("signs", np.uint8, int(np.prod(CODE_SHAPE)) // 8), ("places", ">u2", (BLOCKS, FINGERS, 2)), ("side", ">u2")]
+)
+SAME_RESOLUTION = 1.25  # scans whose sizes are closer than this differ in their window
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,23 +22,28 @@ class Creases:
     responses: Floats
     """By finger, row, every second column and filter."""
     places: Array
-    """Where on the glass each block lies, by block, slide, roll and finger: x + iy over the scan's long side."""
+    """Where on the glass each block lies, by block, slide, roll and finger: x + iy in the scan's pixels."""
+    side: int
+    """The scan's longer side."""
 
 
-def pack(responses: Floats, places: Array) -> bytes:
+def pack(responses: Floats, places: Array, side: int) -> bytes:
     """From responses of CODE_SHAPE, and places by block and finger."""
     body = np.zeros((), BODY)
     body["signs"] = np.packbits(responses > 0)
-    body["places"] = np.stack([places.real, places.imag], -1).clip(0, 1) * _FAR_SIDE
+    body["places"] = np.stack([places.real, places.imag], -1).clip(0, side).round()
+    body["side"] = side
     return body.tobytes()
 
 
-def unpack(bodies: Sequence[bytes]) -> tuple[Floats, Array]:
-    """Signs as 1 and -1, by code and CODE_SHAPE; and places by block, finger and code."""
+def unpack(bodies: Sequence[bytes], side: int) -> tuple[Floats, Array]:
+    """Signs as 1 and -1, by code and CODE_SHAPE; and places by block, finger and code, on a scan of `side`."""
     records = np.frombuffer(b"".join(bodies), BODY)
     signs = 2 * np.unpackbits(records["signs"]).reshape(-1, *CODE_SHAPE).astype(np.float32) - 1
-    places = (records["places"].astype(np.float32) / _FAR_SIDE).view(np.complex64)[..., 0]
-    return signs, places.transpose(1, 2, 0)
+    scales = np.float32(side) / records["side"].clip(1)
+    scales[(scales < SAME_RESOLUTION) & (scales > 1 / SAME_RESOLUTION)] = 1
+    places = records["places"].astype(np.float32).view(np.complex64)[..., 0]
+    return signs, places.transpose(1, 2, 0) * scales
 
 
 def is_well_formed(body: bytes) -> bool:

@@ -20,7 +20,7 @@ def merged(probes: Sequence[Creases]) -> bytes:
     scores = np.array([matcher.scores(singles, probe) for probe in probes])
     np.fill_diagonal(scores, 0)
     typical = int(scores.sum(0).argmax()) if len(probes) > 2 else 0
-    signs, _ = code.unpack([singles[typical]])
+    signs, _ = code.unpack([singles[typical]], probes[typical].side)
     votes = probes[typical].responses[:, ::2, ::2].copy()
     for probe, score in zip(probes, scores[:, typical], strict=True):
         if score >= SAME_HAND:
@@ -29,7 +29,7 @@ def merged(probes: Sequence[Creases]) -> bytes:
 
 
 def _packed(responses: Floats, probe: Creases) -> bytes:
-    return code.pack(responses, probe.places[:, SLIDE, ROLL])
+    return code.pack(responses, probe.places[:, SLIDE, ROLL], probe.side)
 
 
 def _aligned(probe: Creases, signs: Floats) -> Floats:

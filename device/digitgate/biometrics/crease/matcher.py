@@ -9,13 +9,16 @@ from digitgate.biometrics.arrays import Array, Floats
 from digitgate.biometrics.crease.code import BLOCK_ROWS, BLOCKS, CODE_COLUMNS, FILTERS, Creases, unpack
 from digitgate.biometrics.crease.strips import COLUMNS, FINGERS, ROWS, Strips
 
-SLIDE = ROLL = 6  # steps of two samples that a block may take each way, along and across
-SHEARS = (-0.2, 0.0, 0.2)  # rows a column
-STEP_COST = 0.003  # for a block that shifts one step from its neighbour
-ALL_ROLLS = 0.2  # the discount on agreement that any roll gives: everyone has lines straight across the joints
-SAME_PLACE = 0.03  # finger lengths
-SAME_PLACE_CHANCE, SAME_PLACE_WORTH = 0.024, 0.4
-CHANCE, USUAL_SPREAD = 6, 0.0145
+SLIDE, ROLL = 8, 5  # steps of two samples that a block may take each way, along and across
+SHEARS = (-0.22, 0.0, 0.22)  # rows a column
+STEP_COST = 0.008  # for a block that shifts one step from its neighbour
+ALL_ROLLS = 0.4  # the discount on agreement that any roll gives: everyone has lines straight across the joints
+SAME_PLACE = 0.02  # finger lengths
+SAME_PLACE_CHANCE = 0.014  # what a block scores by luck
+CHANCE, USUAL_SPREAD = (
+    7.6,
+    0.0122,
+)  # of block scores over all shifts: the spreads that luck is worth, and a sharp scan's
 LEAD = 0.08  # the most that the best finger counts above the next
 BATCH = 32
 
@@ -36,12 +39,15 @@ def _shear_index() -> Array:
 
 
 _SHEAR_INDEX = _shear_index()
+_STEPS = np.hypot(*np.ix_(range(-SLIDE, SLIDE + 1), range(-ROLL, ROLL + 1)))
+_DOUBT = np.interp(_STEPS, [1, 2.5], [0.5, 1]).astype(np.float32)[..., None]
 
 
 def places_of(strips: Strips) -> Array:
     rows = 2 * (BLOCK_ROWS * np.arange(BLOCKS)[:, None, None] + BLOCK_ROWS // 2 + np.arange(-SLIDE, SLIDE + 1)[:, None])
+    rows = rows.clip(0, ROWS - 1)
     columns = COLUMNS // 2 + 2 * np.arange(-ROLL, ROLL + 1)
-    places = (strips.x[:, rows, columns] + 1j * strips.y[:, rows, columns]) / max(strips.level.image.shape)
+    places = (strips.x[:, rows, columns] + 1j * strips.y[:, rows, columns]) * strips.level.step
     return np.ascontiguousarray(np.moveaxis(places, 0, -1), np.complex64)
 
 
@@ -58,7 +64,9 @@ def views_of(responses: Floats) -> Floats:
 
 def scores(bodies: Sequence[bytes], probe: Creases) -> Floats:
     views = views_of(probe.responses)
-    return np.concatenate([_score(*unpack(bodies[n : n + BATCH]), views, probe) for n in range(0, len(bodies), BATCH)])
+    return np.concatenate(
+        [_score(*unpack(bodies[n : n + BATCH], probe.side), views, probe) for n in range(0, len(bodies), BATCH)]
+    )
 
 
 def _score(signs: Floats, places: Array, views: Floats, probe: Creases) -> Floats:
@@ -87,12 +95,15 @@ def block_scores(signs: Floats, views: Floats) -> Floats:
 
 
 def _doubt_the_glass(blocks: Floats, places: Array, probe: Creases) -> None:
-    """Dirt and scratches agree wherever two hands lay on the same spot, so agreement there counts for less."""
-    reach = SAME_PLACE * np.abs(probe.places[-1, SLIDE, ROLL] - probe.places[0, SLIDE, ROLL]).mean() / 0.75
+    """Dirt and scratches agree wherever two hands lay on the same spot, so agreement there does not count.
+
+    It counts half where the finger's outline lay on the same spot too, as a holder's may.
+    """
+    reach = SAME_PLACE * np.abs(probe.places[-1, SLIDE, ROLL] - probe.places[0, SLIDE, ROLL]).mean() / 0.81
     block, slide, roll, finger, code = np.nonzero(np.abs(probe.places[..., None] - places[:, None, None]) < reach)
     doubted = blocks[block, slide, roll, :, finger, code]
     excess = np.maximum(doubted - SAME_PLACE_CHANCE, 0)
-    blocks[block, slide, roll, :, finger, code] = doubted - (1 - SAME_PLACE_WORTH) * excess
+    blocks[block, slide, roll, :, finger, code] = doubted - _DOUBT[slide, roll] * excess
 
 
 def best_totals(blocks: Floats) -> Floats:

@@ -15,7 +15,7 @@ from digitgate.biometrics.graph import filter_bank
 from digitgate.biometrics.manifest import Manifest, Parts
 from digitgate.biometrics.method import Method
 
-MANIFEST = Manifest(name="crease", method="crease", threshold=0.1, false_accept_rate=1e-6, rise_per_decade=0.006)
+MANIFEST = Manifest(name="crease", method="crease", threshold=0.095, false_accept_rate=1e-6, rise_per_decade=0.006)
 
 
 def built_in() -> Parts:
@@ -33,7 +33,7 @@ class Crease(Method):
 
     def encode(self, scan: Grey) -> Creases:
         skin = read_skin(scan)
-        return Creases(responses(skin.detail, self._encoder), matcher.places_of(skin.strips))
+        return Creases(responses(skin.detail, self._encoder), matcher.places_of(skin.strips), max(scan.shape))
 
     def enrol(self, features: Sequence[Creases]) -> bytes:
         return merged(features)

@@ -28,5 +28,5 @@ def read_skin(scan: Grey) -> Skin:
     strips = cut_strips(pyramid, hand)
     raw = detail_of(strips.grey)
     detail = without_bands(raw, strips)
-    check_quality(strips, detail)
+    check_quality(hand, strips, detail)
     return Skin(hand, strips, detail, banded=detail is not raw)

@@ -30,6 +30,7 @@ ATTEMPTS = (
 )
 SURE, ODDEST = 0.02, 0.4  # the oddness that ends the search, and the most that is still a hand
 FAINTEST = 22  # grey levels between fingers and glass; the print that a hand leaves behind is fainter
+DAYLIGHT = 55  # grey levels across the glass: with more, the light is the likeliest reason for a missed finger
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +55,10 @@ def locate_in(pyramid: Pyramid) -> Hand:
             break
     if not rows:
         plainest = sightings[0]
-        faint = plainest.silhouettes.contrast < FAINTEST
-        raise Retry(Reason.NO_HAND if faint else fault_of(plainest.shapes, plainest.level.image.shape))
+        if plainest.silhouettes.contrast < FAINTEST:
+            raise Retry(Reason.NO_HAND)
+        fault = fault_of(plainest.shapes, plainest.level.image.shape)
+        raise Retry(Reason.GLARE if fault != Reason.NO_HAND and plainest.silhouettes.daylight > DAYLIGHT else fault)
     row, sighting = min(rows, key=lambda found: found[0].oddness)
     if sighting.silhouettes.contrast_at(row.tips + row.axes * row.lengths * np.c_[[0.2, 0.5, 0.8]]) < FAINTEST:
         raise Retry(Reason.TOO_DARK)

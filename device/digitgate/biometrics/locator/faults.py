@@ -9,7 +9,7 @@ from digitgate.biometrics.locator.fingers import Row
 from digitgate.biometrics.retry import Reason
 
 BORDER = 1.0  # pixels
-WIDEST_CUT = 0.95  # finger widths of a finger's outline that may lie on the border
+WIDEST_CUTS = 0.78, 0.95  # finger widths of outline that may lie on the border: of all fingers but one, and of that one
 
 
 def leaves_the_glass(row: Row, shape: tuple[int, ...]) -> bool:
@@ -17,7 +17,7 @@ def leaves_the_glass(row: Row, shape: tuple[int, ...]) -> bool:
     places = (cut[:, None] - row.tips) / row.axes
     on_finger = (places.real < 0.7 * row.lengths) & (np.abs(places.imag) < 0.75 * row.widths)
     spacing = np.abs(np.diff(row.outline)).mean()
-    return bool((on_finger.sum(0) * spacing > WIDEST_CUT * row.widths).any())
+    return bool((np.sort(on_finger.sum(0) * spacing / row.widths)[-2:] > WIDEST_CUTS).any())
 
 
 def fault_of(sightings: list[Digits], shape: tuple[int, ...]) -> Reason:
@@ -25,12 +25,12 @@ def fault_of(sightings: list[Digits], shape: tuple[int, ...]) -> Reason:
     if not sightings:
         return Reason.NO_HAND
     digits = sightings[0]
+    if len(sightings) > 1 and _on_border(digits.outline, shape).any() and _is_stub(sightings[-1], shape):
+        return Reason.OFF_THE_GLASS
     ends, widths, lengths = _beside_gaps(digits)
     if not len(ends):
-        if len(sightings) > 1 and all(_is_stub(other, shape) for other in sightings):
-            return Reason.OFF_THE_GLASS
         return Reason.FINGERS_TOGETHER if _notches(digits.outline) >= 2 else Reason.NO_HAND
-    if _on_border(ends, shape, 3 * BORDER).any():
+    if _on_border(ends, shape, 3 * BORDER).any() or _is_cut_lengthwise(digits, ends, lengths.max(), shape):
         return Reason.OFF_THE_GLASS
     if widths.max() > 1.55 * widths.min():
         return Reason.FINGERS_TOGETHER
@@ -49,6 +49,12 @@ def _beside_gaps(digits: Digits) -> tuple[Array, Array, Array]:
     deep = (np.abs(np.angle(sides[0] * sides[1].conj())) < 0.75) & (spans.min(0) > POINTS / 32) & (tips[0] != tips[1])
     ends, _, widths = digits.fit(tips[:, deep], spans[:, deep])
     return ends.ravel(), widths.ravel(), np.abs(sides[:, deep]).ravel()
+
+
+def _is_cut_lengthwise(digits: Digits, ends: Array, length: float, shape: tuple[int, ...]) -> bool:
+    """Whether the outline meets the border near a fingertip, where neither wrist nor thumb would."""
+    cut = digits.outline[_on_border(digits.outline, shape)]
+    return bool((np.abs(cut[:, None] - ends) < 0.4 * length).any())
 
 
 def _is_stub(digits: Digits, shape: tuple[int, ...]) -> bool:

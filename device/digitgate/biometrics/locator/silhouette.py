@@ -33,6 +33,8 @@ class Silhouettes:
         thumbnail = cv2.medianBlur(np.ascontiguousarray(coarse[1::3, 1::3]), 3)
         # An opening wider than a palm leaves the glass, with any ramp or step of daylight on it.
         self._glass = cv2.morphologyEx(thumbnail, cv2.MORPH_OPEN, _square(35))
+        self.daylight = int(np.sort(self._glass, None)[THUMBNAIL**2 * 3 // 4] - self._glass.min())
+        """Grey levels from the darkest glass to its brightest quarter."""
         self._rise = cv2.subtract(thumbnail, self._glass)
         self.contrast = int(np.sort(self._rise, None)[-THUMBNAIL])
         self._skin = np.maximum(cv2.blur(cv2.dilate(self._rise, _square(9)), (7, 7)), self.contrast // 2)
