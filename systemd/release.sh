@@ -29,6 +29,7 @@ timers() { manifest "$1" | awk '$1 ~ /\.timer$/ {print $1}'; }
 remove_files() {
     destinations "$1" | grep -vxF "$2" | while read -r file; do
         case $file in *.timer | *.service) systemctl -q disable --now "${file##*/}" || true ;; esac
+        case $file in *.timer) systemctl clean --what=state "${file##*/}" || true ;; esac
         rm -f "$file"
     done
 }

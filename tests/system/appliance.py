@@ -44,7 +44,6 @@ class Appliance:
     def __init__(self, stack: ExitStack):
         self.board, self.glass, self.pad = (stack.enter_context(kind()) for kind in (Board, SaneScanner, PcscReader))
         drop_ins = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (drop_ins / "testbed.conf").write_text(DROP_IN)
         devices = {
             "/run/systemd/system/digitgated.service.d": drop_ins,
             "/testbed/gpio": self.board.folder,
@@ -52,6 +51,7 @@ class Appliance:
             "/testbed/pcsc": self.pad.folder,
         }
         subprocess.run(["chmod", "-R", "a+rwX", *devices.values()], check=True)
+        (drop_ins / "testbed.conf").write_text(DROP_IN)
         machine = stack.enter_context(Container(root_file_system(), {"/testbed/wheels": wheelhouse(), **devices}))
         self.run, self.attempt, self.reboot = machine.run, machine.attempt, machine.reboot
         sources = subprocess.check_output(["tar", "-c", "--exclude=__pycache__", *SOURCES.split()], cwd=CHECKOUT)

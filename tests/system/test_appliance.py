@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -97,7 +98,8 @@ def test_doctor_finds_the_installation_right(door):
     findings = json.loads(door.attempt("runuser -u tech -- digitgate doctor --no-scan --json").stdout)["findings"]
     judged = [finding for finding in findings if finding["check"] in ("service", "journal", "permissions")]
     assert {finding["check"] for finding in judged} == {"service", "journal", "permissions"}
-    assert [finding for finding in judged if finding["verdict"] != "ok"] == []
+    [lacking] = [finding for finding in judged if finding["verdict"] != "ok"]
+    assert "/var/log is on tmpfs" in str(lacking)  # the whole container is
 
 
 def test_only_admins_reach_the_door_and_nobody_reads_its_secrets(door):
@@ -148,8 +150,12 @@ def test_killed_or_frozen_while_unlocked_the_door_locks_and_comes_back(door, sig
     door.wait_for_level(UNLOCKED)
     # The next daemon would lock too, so it is held back. The config is spoilt, as by an edit that was never finished.
     with edited(door, CONFIG, "s/^strike = .*/strike = {/"):
+        began = time.monotonic()
         door.run(f"kill -{signal} {daemon}")
         door.wait_for_level(LOCKED)
+    door.wait_until_ready()
+    locked = door.board.history(STRIKE)[-1][0]
+    print(f"SIG{signal}: locked after {locked - began:.1f} s, and ready after {time.monotonic() - began:.1f} s")
     assert door.enter()
     assert door.service("MainPID") != daemon
     assert ("Watchdog timeout" in door.run("journalctl -u digitgated -n 60")) == (signal == "STOP")
