@@ -54,4 +54,6 @@ class Query(Struct, frozen=True):
 
 def printable(text: str) -> str:
     """Text from outside, made safe for one line of a log or a terminal."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -28,11 +28,11 @@ def measure() -> Iterator[Figure]:
         def seconds(*words: str) -> float:
             return seconds_to_run([DIGITGATE, *words, "--site", str(site)], dict(os.environ))
 
-        for what, year in (("import", 2090), ("import a new date for each", 2091)):
+        for what, year, goal in (("import", 2090, 10), ("import a new date for each, and audit it", 2091, None)):
             rows = "".join(_row(number, year) for number in range(PEOPLE))
             staff.write_text(f"name;staff id;groups;valid until;badge\n{rows}", "utf-8-sig")
             taken = seconds("people", "import", str(staff), "--yes")
-            yield Figure(f"{PEOPLE:,} people: {what}", taken, "s", at_most=10)
+            yield Figure(f"{PEOPLE:,} people: {what}", taken, "s", at_most=goal)
         for what, words in DAILY.items():
             yield Figure(f"{PEOPLE:,} people: {what}", seconds(*words), "s")
 

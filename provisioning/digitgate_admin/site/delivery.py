@@ -88,7 +88,9 @@ def greet(site: Site, door: Door, connection: DoorConnection) -> tuple[Door, Doo
 
 def collect_events(site: Site) -> list[Receipt]:
     """Add to the site's log what each door outside the fleet has logged since the last time."""
-    return visit_each([door for door in site.doors.all() if not door.fleet], lambda door: _collect(site, door))
+    doors = site.doors.all()
+    receipts = visit_each([door for door in doors if not door.fleet], lambda door: _collect(site, door))
+    return receipts + through_fleet("collected", site, [door for door in doors if door.fleet])
 
 
 def _collect(site: Site, door: Door) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Container, Iterable
 
+from msgspec.structs import astuple
+
 from digitgate.access.roster import Holder
 from digitgate.audit import printable
 from digitgate.errors import DigitgateError
@@ -38,11 +40,9 @@ def exclusive_values(person: Person) -> set[tuple[str, object]]:
 
 
 def differences(before: Person, after: Person) -> dict[str, tuple[object, object]]:
-    pairs = {field: (getattr(before, field), getattr(after, field)) for field in ("name", "staff_id")}
-    pairs |= {
-        field: (getattr(before.holder, field), getattr(after.holder, field)) for field in Holder.__struct_fields__
-    }
-    return {field: pair for field, pair in pairs.items() if pair[0] != pair[1]}
+    fields = ("name", "staff_id", *Holder.__struct_fields__)
+    olds, news = ((person.name, person.staff_id, *astuple(person.holder)) for person in (before, after))
+    return {field: (old, new) for field, old, new in zip(fields, olds, news, strict=True) if old != new}
 
 
 def audit_differences(site: Site, before: Person, after: Person) -> None:

@@ -63,8 +63,9 @@ def carry_out(site: Site, plan: Plan) -> None:
             )
         _check_groups(site, plan)
         site.people.put(*plan.added)
+        site.people.put(*(after for before, after in plan.changed if before.holder != after.holder))
+        site.people.put(*(after for before, after in plan.changed if before.holder == after.holder), for_doors=False)
         for before, after in plan.changed:
-            site.people.put(after, for_doors=before.holder != after.holder)
             audit_differences(site, before, after)
         site.audit("people-imported", detail=f"{len(plan.added)} added, {len(plan.changed)} changed")
 

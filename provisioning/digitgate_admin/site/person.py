@@ -1,6 +1,7 @@
 """What the site knows of one person."""
 
 import os
+import re
 import unicodedata
 from datetime import date, datetime
 from enum import StrEnum
@@ -11,6 +12,8 @@ from msgspec.structs import replace
 
 from digitgate.access.roster import Denial, Holder, Mode, Standing
 from digitgate.audit import printable
+
+_ACCENTS = re.compile("[\u0300-\u036f]")  # not the marks of other scripts, which tell names apart
 
 
 class State(StrEnum):
@@ -85,5 +88,5 @@ class Person(Struct, frozen=True, omit_defaults=True, gc=False):
 def folded(name: str) -> str:
     """A name as it is searched for: no case, no accents, single spaces."""
     if not name.isascii():
-        name = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        name = _ACCENTS.sub("", unicodedata.normalize("NFKD", name))
     return " ".join(name.casefold().split())
