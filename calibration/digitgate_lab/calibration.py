@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 
@@ -22,10 +23,17 @@ MOST_ENROLLED = 6  # scans in one template
 
 
 def calibrate(
-    dataset: Dataset, method: str, rate: float, seed: int, recipe: subspace.Recipe | None = None
+    dataset: Dataset,
+    method: str,
+    rate: float,
+    seed: int,
+    recipe: subspace.Recipe | None = None,
+    fusion: str | None = None,
 ) -> tuple[Model, Summary]:
+    """`recipe` is for pca, mdf and rd-lda, and `fusion` for dct-lbp-svm."""
+    train = partial(_train, method, recipe or subspace.Recipe(), fusion)
     trained = [] if method in BUILT_IN else _people_to_train(dataset, method, seed)
-    model = _train(dataset.only(trained), method, seed, recipe or subspace.Recipe())
+    model = train(dataset.only(trained))
     encoded = acquire(dataset, model.encode)
     absent = {scan.subject for scan in encoded.taken} - set(trained)
     if len(absent) < (fewest := FEWEST_PEOPLE if trained else 2):
@@ -53,7 +61,7 @@ def calibrate(
     )
 
     learned = dataset if method == SVM else dataset.only(trained)
-    calibrated = (_train(learned, method, seed, subspace.Recipe()) if method == SVM else model).with_manifest(
+    calibrated = (train(learned) if method == SVM else model).with_manifest(
         name=f"site-{method}",
         threshold=threshold,
         false_accept_rate=rate,
@@ -89,13 +97,13 @@ def _people_to_train(dataset: Dataset, method: str, seed: int) -> list[str]:
     return [returning[place] for place in np.random.default_rng(seed).permutation(len(returning))[: len(people) // 2]]
 
 
-def _train(dataset: Dataset, method: str, seed: int, recipe: subspace.Recipe) -> Model:
+def _train(method: str, recipe: subspace.Recipe, fusion: str | None, dataset: Dataset) -> Model:
     if method in BUILT_IN:
         return Model.load(method)
     if method == SVM:
-        from digitgate_lab.knuckle.training import train
+        from digitgate_lab.knuckle.training import train  # scikit-learn takes a second to load
 
-        return train(dataset, seed)
+        return train(dataset, fusion)
     return subspace.train(dataset, method, recipe)
 
 

@@ -92,7 +92,7 @@ def test_score_rules_combine_normalised_worst_margins(rule, normalisation):
             for row in worst
         ]
         fused = rule(scores, axis=0)
-        assert fused[fusion.candidate(*both, f"{name}, {normalisation}")] == pytest.approx(fused.max())
+        assert fused[fusion.candidate(*both, f"{name}/{normalisation}")] == pytest.approx(fused.max())
 
 
 def test_patches_are_what_lies_under_each_block():

@@ -6,10 +6,9 @@ import pytest
 
 from digitgate import Model
 from digitgate.biometrics.knuckle.fusion import FUSIONS
-from digitgate.biometrics.knuckle.svm import Recipe
 from digitgate.errors import DigitgateError
 from digitgate_lab.knuckle.table import tables
-from digitgate_lab.knuckle.training import AT_A_DOOR, train
+from digitgate_lab.knuckle.training import train
 from digitgate_sim.knuckles import draw_knuckle, empty_rest
 from tests.knuckle.folders import drawn_folder
 
@@ -23,7 +22,7 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def model(dataset):
-    return Model.from_bytes(train(dataset, 0).to_bytes())
+    return Model.from_bytes(train(dataset).to_bytes())
 
 
 def enrol(model, person):
@@ -59,11 +58,11 @@ def test_every_fusion_runs_at_a_door(model):
 
 
 def test_the_same_scans_give_the_same_file(dataset, model):
-    assert train(dataset, 0).to_bytes() == model.to_bytes()
+    assert train(dataset).to_bytes() == model.to_bytes()
 
 
 def test_another_recipe_is_another_pipeline(dataset, model):
-    assert train(dataset, 0, Recipe(AT_A_DOOR.reading, "vote")).pipeline != model.pipeline
+    assert train(dataset, "vote").pipeline != model.pipeline
 
 
 @pytest.mark.parametrize(
@@ -85,8 +84,8 @@ def test_training_needs_two_people_with_usable_pictures(tmp_path):
     dataset = drawn_folder(tmp_path, 2)
     for scan in dataset.people["p1"]:
         cv2.imwrite(str(scan.path), empty_rest())
-    with pytest.raises(DigitgateError, match="at least 2 people"):
-        train(dataset, 0)
+    with pytest.raises(DigitgateError, match=r"(?s)too few people.*p1/0\.png"):
+        train(dataset)
 
 
 def test_table_one_has_the_papers_rows_in_both_protocols(dataset):

@@ -93,10 +93,11 @@ def test_only_proof_lowers_a_built_in_threshold_and_cards_stay_valid(dataset):
     assert proven.pipeline == unproven.pipeline == built_in.pipeline
 
 
-@pytest.mark.parametrize("method", ["knuckle", "dct-lbp-svm"])
+@pytest.mark.parametrize("method", [["knuckle"], ["dct-lbp-svm", "--fusion", "product/gaussian"]])
 def test_a_knuckle_model_admits_everybody_in_the_folder_and_no_stranger(tmp_path, method):
-    reported("calibrate", make_site(tmp_path / "site", 6, 3, draw_knuckle), "--method", method, "-o", tmp_path / "m")
+    reported("calibrate", make_site(tmp_path / "site", 6, 3, draw_knuckle), "--method", *method, "-o", tmp_path / "m")
     model = Model.load(tmp_path / "m")
+    assert model.manifest.geometry.get("fusion") == (method[-1] if method[1:] else None)
     for person in range(6):
         template = model.enrol([model.encode(draw_knuckle(person, number)) for number in range(3)])
         assert model.verify(template, model.encode(draw_knuckle(person, 3))).accepted
@@ -128,7 +129,16 @@ def test_scans_that_are_no_hands_are_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [("--far", "0"), ("--far", "1"), ("--far", "nan"), ("--far", "1/0"), ("--light", "histogram")]
+    "options",
+    [
+        ("--far", "0"),
+        ("--far", "1"),
+        ("--far", "nan"),
+        ("--far", "1/0"),
+        ("--light", "histogram"),
+        ("--fusion", "vote"),
+        ("--method", "dct-lbp-svm", "--fusion", "mean"),
+    ],
 )
 def test_misuse_exits_2(small, tmp_path, options):
     assert run("calibrate", small, "--method", "crease", "-o", tmp_path / "m", *options).exit_code == 2

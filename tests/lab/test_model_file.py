@@ -72,6 +72,7 @@ def test_damage_in_transit_is_refused_or_changes_nothing(content):
         assert all(np.array_equal(array, WEIGHTS) for array in parts.arrays.values())
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 @given(damaged(members_of(PACKED)["arrays/weights.npy"][:72]))
 def test_an_array_is_never_larger_than_its_bytes_whatever_its_header_says(header):
     members = members_of(PACKED)

@@ -31,7 +31,7 @@ def seeded():
 
 def test_at_the_papers_size_the_attempts_are_those_of_its_table_1():
     sample = made_up(184, 10)
-    assert identification(sample, RD_LDA, seeded()).attempts == 920
+    assert identification(sample, RD_LDA, seeded())[0].attempts == 920
     assert [len(scores) for scores in verification(sample, RD_LDA, seeded())] == [690, 63_480]
 
 
@@ -39,15 +39,15 @@ def test_at_the_papers_size_the_attempts_are_those_of_its_table_1():
 def test_scans_without_identity_do_no_better_than_chance(projection):
     """Any test scan that leaked into training would be recognised."""
     noise = made_up(40, 4, identity=0, pixels=200)
-    assert identification(noise, projection, seeded()).percents[-1] < 12
-    trials = absent_people(noise, projection, seeded(), as_door=True)[-1]
+    assert identification(noise, projection, seeded())[0].percents[-1] < 12
+    trials = absent_people(noise, projection, seeded())[-1]
     assert equal_error(trials.genuine, trials.impostor) > 40
 
 
 def test_refused_scans_count_as_failed_attempts():
     sample = made_up(10, 4)
-    assert identification(sample, RD_LDA, seeded()).percents[-1] == 100
-    assert identification(replace(sample, usable=sample.classes > 0), RD_LDA, seeded()).percents[-1] == 90
+    assert identification(sample, RD_LDA, seeded())[0].percents[-1] == 100
+    assert identification(replace(sample, usable=sample.classes > 0), RD_LDA, seeded())[0].percents[-1] == 90
 
 
 def test_compacting_the_vectors_changes_no_score():
@@ -60,6 +60,6 @@ def test_each_method_reaches_its_goals_on_real_hands(reference):
     sample = compact(Cuttings.of(read_folder(reference / "data/coep")).sample(Geometry()))
     for projection in PROJECTIONS.values():
         random = seeded()
-        assert np.mean([identification(sample, projection, random).percents[-1] for _ in range(3)]) >= 98
-        runs = [absent_people(sample, projection, random, as_door=True)[-1] for _ in range(3)]
+        assert np.mean([identification(sample, projection, random)[0].percents[-1] for _ in range(3)]) >= 98
+        runs = [absent_people(sample, projection, random)[-1] for _ in range(3)]
         assert np.mean([equal_error(run.genuine, run.impostor) for run in runs]) <= 6

@@ -81,7 +81,7 @@ def test_weights_follow_the_inverse_errors_and_sum_to_one_even_with_a_faultless_
 def test_a_region_of_noise_gets_the_least_weight(training):
     vectors, classes = training
     noisy = [np.random.default_rng(0).random(vectors[0].shape), *vectors[1:]]
-    weights = fit(noisy, classes, PROJECTIONS["PCA"], as_door=True)[1].weights
+    weights = fit(noisy, classes, PROJECTIONS["PCA"]).scoring(lengthened).weights
     assert weights[0] < min(weights[1:])
 
 
@@ -98,8 +98,9 @@ def test_a_template_keeps_each_feature_to_half_a_step():
 
 def test_the_saved_encoder_scores_as_the_trained_matrices_do(training, model):
     door, scans = Model.from_bytes(model.to_bytes()), [hand(50), hand(50, 1), hand(51)]
-    space, scoring = fit(*training, PROJECTIONS["RD-LDA"], as_door=True)
-    features = space.project([np.array(region) for region in zip(*map(Geometry().vectors, scans), strict=True)])
+    fitted = fit(*training, PROJECTIONS["RD-LDA"])
+    vectors = [np.array(region) for region in zip(*map(Geometry().vectors, scans), strict=True)]
+    features, scoring = lengthened(fitted.space.project(vectors)), fitted.scoring(lengthened)
     scores = door.scores([door.enrol([door.encode(scan)]) for scan in scans], door.encode(scans[0]))
     np.testing.assert_allclose(scores, scoring.fuse(distances(features[:, :1], features))[0], atol=0.005)
 

@@ -3,24 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 from sklearn.svm import SVC
 
 from digitgate.biometrics.arrays import Array, Grey
 from digitgate.biometrics.knuckle.pairwise import Contests, Kernel, Machine, Space
 from digitgate.biometrics.knuckle.reading import Reading
-from digitgate_lab.progress import tracked
+from digitgate_lab.progress import in_parallel
 
 
 def fit_machines(frames: Sequence[Grey], people: Array, reading: Reading) -> list[Machine]:
     """`people` numbers each frame's owner from 0, in rising order."""
-    still = [[shifts[len(shifts) // 2].copy() for shifts in reading.describe(frame)] for frame in frames]
+    unshifted = msgspec.structs.replace(reading, aligned=False)
+    still = [[row for (row,) in unshifted.describe(frame)] for frame in frames]
     spaces = [_space(np.array(vectors), reading.kernel) for vectors in zip(*still, strict=True)]
-    likeness = [
-        [space.likeness(shifts) for space, shifts in zip(spaces, reading.describe(frame), strict=True)]
-        for frame in tracked(frames, "Training the SVMs")
-    ]
-    grams: Array = np.array(likeness).transpose(1, 0, 2)
+
+    def likeness(frame: Grey) -> list[Array]:
+        return [space.likeness(shifts) for space, shifts in zip(spaces, reading.describe(frame), strict=True)]
+
+    grams: Array = np.array(in_parallel(likeness, frames, "Training the SVMs")).transpose(1, 0, 2)
     return [Machine(space, _contests(gram, people)) for space, gram in zip(spaces, grams, strict=True)]
 
 

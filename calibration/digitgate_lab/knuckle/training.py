@@ -10,13 +10,12 @@ from digitgate.biometrics.knuckle.pairwise import Kernel
 from digitgate.biometrics.knuckle.reading import Reading
 from digitgate.biometrics.knuckle.svm import METHOD, Recipe, parts_of
 from digitgate.biometrics.model import Model
-from digitgate.biometrics.retry import Retry
 from digitgate.errors import DigitgateError
 from digitgate_lab.dataset import Dataset
 from digitgate_lab.knuckle.machines import fit_machines
-from digitgate_lab.progress import tracked
+from digitgate_lab.trials import acquire
 
-AT_A_DOOR = Recipe(Reading(Kernel(scaled=True, lengthened=True), even_light=True, aligned=True), "sum, min-max")
+AT_A_DOOR = Recipe(Reading(Kernel(scaled=True, lengthened=True), even_light=True, aligned=True), "sum/min-max")
 """As printed, the recipe names half the holders wrongly on their next visit."""
 MOST_SCANS = 6000
 """Training holds every scan against every other."""
@@ -30,25 +29,20 @@ def check_size(scans: int) -> None:
         )
 
 
-def train(dataset: Dataset, seed: int, recipe: Recipe = AT_A_DOOR) -> Model:
-    """Leaves out the scans that a door would ask to have again. Nothing here is random, so `seed` changes nothing."""
+def train(dataset: Dataset, fusion: str | None = None) -> Model:
+    """Leaves out the scans that a door would ask to have again."""
     check_size(len(dataset.scans))
-    gate = Model.load("knuckle")
-    frames: dict[str, list[Grey]] = {}
-    for scan in tracked(dataset.scans, "Reading knuckles"):
-        image = scan.image()
-        try:
-            gate.encode(image)
-        except Retry:
-            continue
-        frames.setdefault(scan.subject, []).append(standard_frame(image))
-    if len(frames) < 2:
-        raise DigitgateError(
-            f"{METHOD} needs usable knuckle pictures of at least 2 people to train on, and {dataset.folder} "
-            f"leaves it {len(frames)}: add people, or use the built-in knuckle model, which needs no training"
-        )
-    everybody = [frame for own in frames.values() for frame in own]
-    return Model(parts_of(recipe, fit_machines(everybody, owners(list(frames.values())), recipe.reading)))
+    gate, recipe = Model.load("knuckle"), Recipe(AT_A_DOOR.reading, fusion or AT_A_DOOR.fusion)
+
+    def judged(image: Grey) -> Grey:
+        gate.encode(image)
+        return standard_frame(image)
+
+    frames = acquire(dataset, judged, "Reading knuckles")
+    if len(people := frames.by_person(dataset.scans)) < 2:
+        raise frames.shortage(f"training {METHOD} needs 2 with a usable picture, not {len(people)}")
+    everybody = [frames.taken[scan] for own in people for scan in own]
+    return Model(parts_of(recipe, fit_machines(everybody, owners(people), recipe.reading)))
 
 
 def owners(groups: Sequence[Sequence[object]]) -> Array:

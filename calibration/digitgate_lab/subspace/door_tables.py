@@ -1,6 +1,6 @@
 """What the paper does not measure: people absent from training, and the choices that its text leaves open."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import product
 from typing import get_args
@@ -9,29 +9,25 @@ from digitgate.biometrics.subspace.light import Light
 from digitgate.biometrics.subspace.method import Geometry
 from digitgate_lab.rates import Rate, equal_error
 from digitgate_lab.subspace.fitting import PROJECTIONS
-from digitgate_lab.subspace.protocols import Sample, absent_people, identification
+from digitgate_lab.subspace.protocols import ABSENT_STEPS, absent_people, identification
 from digitgate_lab.subspace.samples import WIDTHS, Cuttings, compact
 from digitgate_lab.subspace.splits import Splits, repeated, spread
 from digitgate_lab.tables import Cell, Spread, Table
 from digitgate_lab.trials import Trials
 
 
-def absent_table(sample: Sample, splits: Splits) -> Table:
-    columns = []
-    for name, projection in PROJECTIONS.items():
-        (plain,), (floats, card) = (
-            zip(*repeated(partial(absent_people, sample, projection, as_door=as_door), splits, name), strict=True)
-            for as_door in (False, True)
-        )
-        columns.append([measure(runs) for measure in (_all_pairs, _across_visits) for runs in (plain, floats, card)])
-    steps = "as in the paper", "short vectors lengthened", "and in 8 bits, as at a door"
-    rows = product(("All pairs", "Across visits"), steps)
+def absent_table(runs: Mapping[str, list[list[Trials]]], refused: Rate) -> Table:
+    """`runs` are the results of `absent_people`, by method and split."""
     return Table(
         "Equal error rates for people absent from training",
-        f"Half the people train, and the others' scans are compared one against one; {len(splits)} splits. "
-        f"Refused scans have no score and come on top: {Rate.of(~sample.usable)}.",
-        list(PROJECTIONS),
-        {", ".join(row): [column[place] for column in columns] for place, row in enumerate(rows)},
+        "Half the people train, and the others' scans are compared one against one, in each split. "
+        f"Refused scans have no score and come on top: {refused}.",
+        list(runs),
+        {
+            f"{pairs}, {step}": [measure(run[place] for run in own) for own in runs.values()]
+            for pairs, measure in (("All pairs", _all_pairs), ("Across visits", _across_visits))
+            for place, step in enumerate(ABSENT_STEPS)
+        },
     )
 
 
@@ -41,11 +37,11 @@ def variants_table(cuttings: Cuttings, splits: Splits) -> Table:
         sample, name = compact(cuttings.sample(Geometry(fraction, light))), f"{width}, {light}"
         closed = repeated(partial(identification, sample, PROJECTIONS["RD-LDA"]), splits, name)
         rows[name] = [
-            Spread.of(sum(run.percents[4:8]) / 4 for run in closed),
-            Spread.of(run.percents[-1] for run in closed),
+            Spread.of(sum(run.percents[4:8]) / 4 for run, _ in closed),
+            Spread.of(run.percents[-1] for run, _ in closed),
         ]
         for method in "PCA", "RD-LDA":
-            absent = repeated(partial(absent_people, sample, PROJECTIONS[method], as_door=True), splits, name)
+            absent = repeated(partial(absent_people, sample, PROJECTIONS[method]), splits, name)
             rows[name].append(_all_pairs(run[-1] for run in absent))
     return Table(
         "Digitprint width and light normalisation",

@@ -8,17 +8,18 @@ from digitgate.biometrics.subspace.method import Geometry
 from digitgate.errors import DigitgateError
 from digitgate_lab.curves import MOST_RANKS, ErrorCurve, cumulative_match
 from digitgate_lab.dataset import Dataset
-from digitgate_lab.progress import tracked
+from digitgate_lab.progress import in_parallel
 from digitgate_lab.rates import Rate, equal_error
 from digitgate_lab.studies import Study
 from digitgate_lab.subspace.door_tables import absent_table, variants_table
-from digitgate_lab.subspace.fitting import PROJECTIONS, Projection
-from digitgate_lab.subspace.fusion import fusion_table
+from digitgate_lab.subspace.fitting import PCA_COMPONENTS, PROJECTIONS, rows_of, space_of
+from digitgate_lab.subspace.fusion import crease_pairs, fusion_table
 from digitgate_lab.subspace.projections import pca
-from digitgate_lab.subspace.protocols import Sample, absent_people, identification, verification
+from digitgate_lab.subspace.protocols import Identifications, Sample, absent_people, identification, verification
 from digitgate_lab.subspace.samples import Cuttings, at_most_paper_size, compact
 from digitgate_lab.subspace.splits import Splits, repeated, spread
 from digitgate_lab.tables import Cell, Spread, Table
+from digitgate_lab.trials import Trials
 
 FEWEST_PEOPLE = 8  # with three scans each, so that two train and one tests
 COMPONENTS = (10, 20, 30, 50, 100, 200, 300, 500, 920)
@@ -26,7 +27,8 @@ ROWS = [*(f"{kind}, finger {n}" for kind in ("Fingerprint", "Digitprint") for n 
 PICTURES = {"PCA": "Eigen-images", "MDF through c": "MDF images", "RD-LDA": "RD-Fisher-images"}
 
 
-def experiments(title: str, everybody: Dataset, seed: int, repeats: int) -> Study:
+def experiments(title: str, everybody: Dataset, seed: int, repeats: int, crease: Trials | None) -> Study:
+    """`crease` is that method's scores for all pairs, if they are at hand."""
     dataset = at_most_paper_size(everybody, np.random.default_rng(seed))
     cuttings = Cuttings.of(dataset)
     if (enough := sum(len(own) > 2 for own in cuttings.regions.by_person(dataset.scans))) < FEWEST_PEOPLE:
@@ -39,12 +41,16 @@ def experiments(title: str, everybody: Dataset, seed: int, repeats: int) -> Stud
     study.tables.append(_components(sample, splits[0]))
     study.tables.append(_identification(sample, splits, study.match_curves))
     study.tables.append(_verification(sample, splits, study.error_curves))
-    study.tables.append(absent_table(sample, splits))
+    absent = {
+        name: repeated(partial(absent_people, sample, projection), splits, f"Absent people, {name}")
+        for name, projection in PROJECTIONS.items()
+    }
+    study.tables.append(absent_table(absent, Rate.of(~sample.usable, len(dataset.people))))
     study.tables.append(variants_table(cuttings, splits))
-    door = repeated(partial(absent_people, sample, PROJECTIONS["RD-LDA"], as_door=True), splits, "Fusion")
-    study.tables.append(fusion_table(dataset, [run[-1] for run in door]))
+    study.tables.append(fusion_table(crease or crease_pairs(dataset), [run[-1] for run in absent["RD-LDA"]]))
+    usable = rows_of(pixels.vectors, pixels.usable), pixels.classes[pixels.usable]
     for method, name in PICTURES.items():
-        study.bases[name] = pixels.fit(pixels.usable, PROJECTIONS[method], as_door=False)[0].bases
+        study.bases[name] = space_of(*usable, PROJECTIONS[method], PCA_COMPONENTS).bases
     return study
 
 
@@ -52,10 +58,10 @@ def _components(sample: Sample, split: np.random.SeedSequence) -> Table:
     most = int((sample.half_of_each(np.random.default_rng(split)) & sample.usable).sum()) - 1
     counts = [*(count for count in COMPONENTS if count < most), most]
 
-    def first(count: int) -> Projection:
-        return lambda samples, _: pca(samples, count)
+    def run(count: int) -> Identifications:
+        return identification(sample, lambda samples, _: pca(samples, count), np.random.default_rng(split))[0]
 
-    runs = [identification(sample, first(count), np.random.default_rng(split)) for count in tracked(counts, "Table II")]
+    runs = in_parallel(run, counts, "Table II")
     return Table(
         "Table II: correct identifications by the number of PCA coefficients",
         f"One random split: half of everybody's scans train and enrol, and the other {runs[0].attempts:,} test. "
@@ -69,8 +75,8 @@ def _identification(sample: Sample, splits: Splits, curves: dict[str, list[float
     rows: dict[str, list[Cell]] = {row: [] for row in (*ROWS, "Fusion, all splits", "Fusion, short vectors lengthened")}
     people = len(set(sample.classes))
     for name, projection in PROJECTIONS.items():
-        runs = repeated(partial(identification, sample, projection), splits, f"Table III, {name}")
-        doors = repeated(partial(identification, sample, projection, as_door=True), splits, f"Table III, {name}")
+        both = repeated(partial(identification, sample, projection), splits, f"Table III, {name}")
+        runs, doors = zip(*both, strict=True)
         ranks, attempts = np.concatenate([run.ranks for run in runs]), sum(run.attempts for run in runs)
         cells: list[Cell] = [Spread.of(percents) for percents in zip(*(run.percents for run in runs), strict=True)]
         cells += [Rate(int((ranks == 1).sum()), attempts, people), Spread.of(run.percents[-1] for run in doors)]

@@ -1,4 +1,4 @@
-"""Whether adding a trained method's score to that of `crease` would help. No door does it, since so far it has not."""
+"""Whether adding a trained method's score to that of `crease` would help. docs/papers.md says why no door does it."""
 
 from collections.abc import Sequence
 
@@ -14,15 +14,19 @@ from digitgate_lab.trials import Trials, acquire, all_pairs
 SHARES = (0, 0.1, 0.25, 0.5, 1)
 
 
-def fusion_table(dataset: Dataset, runs: Sequence[Trials]) -> Table:
-    """`runs` are RD-LDA's scores for all pairs of people absent from its training."""
+def crease_pairs(dataset: Dataset) -> Trials:
     model = Model.load("crease")
-    crease = all_pairs(model, acquire(dataset, model.encode), dataset.scans)
+    return all_pairs(model, acquire(dataset, model.encode), dataset.scans)
+
+
+def fusion_table(crease: Trials, runs: Sequence[Trials]) -> Table:
+    """`runs` are RD-LDA's scores for all pairs of people absent from its training."""
     places = {scan: place for place, scan in enumerate(crease.probes)}
+    runs = [run for run in runs if run.genuine.size]
     rows: dict[str, list[Cell]] = {}
-    for share in SHARES:
+    for share in SHARES if runs else ():
         errors, gaps = [], []
-        for run in (run for run in runs if run.genuine.size):
+        for run in runs:
             own = [places[scan] for scan in run.probes]
             both = _standard(crease.scores[np.ix_(own, own)], run), _standard(run.scores, run)
             fused = _standard((1 - share) * both[0] + share * both[1], run)

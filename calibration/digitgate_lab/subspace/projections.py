@@ -35,7 +35,7 @@ def rd_lda(samples: Matrix, classes: Classes, eta: float = ETA) -> Matrix:
     spread, axes = _scatter_axes(between, len(between) - 1)
     whitened = axes / np.sqrt(spread)
     inside = within @ whitened
-    remaining, turn = eigh(inside.T @ inside)
+    remaining, turn = np.linalg.eigh(inside.T @ inside)
     return _signed(whitened @ turn / np.sqrt(eta + remaining))
 
 
@@ -49,7 +49,7 @@ def _deviations(samples: Matrix, classes: Classes) -> tuple[Matrix, Matrix]:
 def _scatter_axes(rows: Matrix, most: int) -> tuple[Matrix, Matrix]:
     """The largest eigenvalues of rows'rows that are not zero, and their unit eigenvectors."""
     wide = len(rows) < rows.shape[1]
-    values, vectors = eigh(rows @ rows.T if wide else rows.T @ rows, driver="evd")
+    values, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
     kept = np.flatnonzero(values > NEGLIGIBLE * values[-1])[::-1][:most]
     values, vectors = values[kept], vectors[:, kept]
     return values, _signed(rows.T @ vectors / np.sqrt(values) if wide else vectors)

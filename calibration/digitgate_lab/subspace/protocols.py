@@ -8,14 +8,15 @@ from numpy.random import Generator
 
 from digitgate.biometrics.arrays import Array, Floats
 from digitgate.biometrics.subspace.code import packed, unpacked
-from digitgate.biometrics.subspace.matching import Scoring, distances
+from digitgate.biometrics.subspace.matching import Scoring, distances, lengthened
 from digitgate_lab.curves import ranks_of
 from digitgate_lab.dataset import Scan
-from digitgate_lab.subspace.fitting import Projection, Space, Vectors, fit, rows_of
+from digitgate_lab.subspace.fitting import Finish, Projection, Vectors, as_printed, fit, rows_of
 from digitgate_lab.subspace.projections import Classes
 from digitgate_lab.trials import Mask, Trials
 
 CLIENTS = 0.75  # of the people, in the paper's verification test; the rest are impostors
+ABSENT_STEPS = "as in the paper", "short vectors lengthened", "and in 8 bits, as at a door"
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,12 @@ class Sample:
             chosen[own[: (len(own) + 1) // 2]] = True
         return chosen
 
-    def trained(self, chosen: Mask, projection: Projection, *, as_door: bool) -> tuple[Floats, Scoring]:
-        """Every scan's features, after training on the chosen ones."""
-        space, scoring = self.fit(chosen, projection, as_door=as_door)
-        return space.project(self.vectors), scoring
-
-    def fit(self, chosen: Mask, projection: Projection, *, as_door: bool) -> tuple[Space, Scoring]:
+    def trained(self, chosen: Mask, projection: Projection, *finishes: Finish) -> list[tuple[Floats, Scoring]]:
+        """For each finish, every scan's features and their scoring, after one training on the chosen scans."""
         rows = chosen & self.usable
-        return fit(rows_of(self.vectors, rows), self.classes[rows], projection, as_door=as_door)
+        fitted = fit(rows_of(self.vectors, rows), self.classes[rows], projection)
+        features = fitted.space.project(self.vectors)
+        return [(finish(features), fitted.scoring(finish)) for finish in finishes]
 
 
 @dataclass(frozen=True)
@@ -61,26 +60,29 @@ class Identifications:
         return [100 * int(count) / self.attempts for count in (*self.correct_by_region, (self.ranks == 1).sum())]
 
 
-def identification(
-    sample: Sample, projection: Projection, random: Generator, *, as_door: bool = False
-) -> Identifications:
-    """Closed set: half of everybody's scans train and enrol, and 1-NN names the owner of each other scan."""
+def identification(sample: Sample, projection: Projection, random: Generator) -> list[Identifications]:
+    """Closed set: half of everybody's scans train and enrol, and 1-NN names the owner of each other scan.
+
+    The first result is the paper's, and the second has short vectors lengthened.
+    """
     chosen = sample.half_of_each(random)
-    features, scoring = sample.trained(chosen, projection, as_door=as_door)
     enrolled = chosen & sample.usable
     probes = ~chosen & sample.usable & np.isin(sample.classes, sample.classes[enrolled])
     owners, truth = sample.classes[enrolled], sample.classes[probes]
-    apart = distances(features[:, probes], features[:, enrolled])
-    people, scores = _best_by_person(scoring.fuse(apart), owners)
-    correct = (owners[apart.argmin(axis=-1)] == truth).sum(axis=-1)
-    return Identifications(int((~chosen).sum()), correct, ranks_of(scores, np.searchsorted(people, truth)))
+    results = []
+    for features, scoring in sample.trained(chosen, projection, as_printed, lengthened):
+        apart = distances(features[:, probes], features[:, enrolled])
+        people, scores = _best_by_person(scoring.fuse(apart), owners)
+        correct = (owners[apart.argmin(axis=-1)] == truth).sum(axis=-1)
+        results.append(Identifications(int((~chosen).sum()), correct, ranks_of(scores, np.searchsorted(people, truth))))
+    return results
 
 
 def verification(sample: Sample, projection: Projection, random: Generator) -> tuple[Array, Array]:
     """Clients' and impostors' scores. Clients train and enrol with half their scans; impostors claim every client."""
     clients = sample.some_people(CLIENTS, random)
     chosen = clients & sample.half_of_each(random)
-    features, scoring = sample.trained(chosen, projection, as_door=False)
+    ((features, scoring),) = sample.trained(chosen, projection, as_printed)
     enrolled, probes = chosen & sample.usable, ~chosen & sample.usable
     apart = distances(features[:, probes], features[:, enrolled])
     people, scores = _best_by_person(scoring.fuse(apart), sample.classes[enrolled])
@@ -89,19 +91,17 @@ def verification(sample: Sample, projection: Projection, random: Generator) -> t
     return np.concatenate([refused, genuine]), scores[~clients[probes]].ravel()
 
 
-def absent_people(sample: Sample, projection: Projection, random: Generator, *, as_door: bool) -> list[Trials]:
-    """Half the people train; all pairs of the others' single scans are compared.
-
-    With `as_door`, a second result follows: the same pairs with the template quantised as on a card.
-    """
+def absent_people(sample: Sample, projection: Projection, random: Generator) -> list[Trials]:
+    """Half the people train; all pairs of the others' single scans are compared, in each of the ABSENT_STEPS."""
     training = sample.some_people(0.5, random)
-    features, scoring = sample.trained(training, projection, as_door=as_door)
+    (plain, printed), (long, door) = sample.trained(training, projection, as_printed, lengthened)
     absent = np.flatnonzero(~training & sample.usable)
-    scans, probes = [sample.scans[row] for row in absent.tolist()], features[:, absent]
+    scans, plain, long = [sample.scans[row] for row in absent.tolist()], plain[:, absent], long[:, absent]
+    on_cards = unpacked([packed(own) for own in long.swapaxes(0, 1)])
     once = np.tri(len(scans), k=-1, dtype=bool)
     return [
         Trials(scans, scans, np.where(once, scoring.fuse(distances(probes, templates)), np.float32("nan")))
-        for templates in ([probes, unpacked([packed(own) for own in probes.swapaxes(0, 1)])] if as_door else [probes])
+        for scoring, probes, templates in ((printed, plain, plain), (door, long, long), (door, long, on_cards))
     ]
 
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from digitgate_lab.progress import tracked
+from digitgate_lab.progress import in_parallel
 from digitgate_lab.tables import Cell, Spread
 
 Result = TypeVar("Result")
@@ -14,7 +14,7 @@ Splits = list[np.random.SeedSequence]
 
 def repeated(protocol: Callable[[np.random.Generator], Result], splits: Splits, description: str) -> list[Result]:
     """Every method meets the same splits."""
-    return [protocol(np.random.default_rng(split)) for split in tracked(splits, description)]
+    return in_parallel(protocol, [np.random.default_rng(split) for split in splits], description)
 
 
 def spread(percents: Iterable[float | None]) -> Cell:

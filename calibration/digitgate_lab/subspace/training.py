@@ -10,6 +10,7 @@ from digitgate.biometrics import graph
 from digitgate.biometrics.manifest import Manifest, Parts
 from digitgate.biometrics.model import Model
 from digitgate.biometrics.subspace.code import SCALE_BYTES
+from digitgate.biometrics.subspace.matching import lengthened
 from digitgate.biometrics.subspace.method import Geometry
 from digitgate.biometrics.subspace.regions import SHAPES
 from digitgate.biometrics.template import HEADER_BYTES
@@ -41,7 +42,7 @@ def train(dataset: Dataset, method: str, recipe: Recipe) -> Model:
 
 def train_on_vectors(vectors: Vectors, classes: Classes, method: str, recipe: Recipe) -> Model:
     projection = PROJECTIONS[f"MDF through {recipe.mdf_through}" if method == "mdf" else method.upper()]
-    space, scoring = fit(vectors, classes, projection, as_door=True, most=MOST_COMPONENTS)
+    fitted = fit(vectors, classes, projection, MOST_COMPONENTS)
     manifest = Manifest(
         name=method,
         method=method,
@@ -49,9 +50,9 @@ def train_on_vectors(vectors: Vectors, classes: Classes, method: str, recipe: Re
         false_accept_rate=1.0,
         rise_per_decade=0.0,
         geometry=msgspec.to_builtins(recipe.geometry),
-        scoring=msgspec.to_builtins(scoring),
+        scoring=msgspec.to_builtins(fitted.scoring(lengthened)),
     )
-    layers = [(basis.T, -mean @ basis) for mean, basis in zip(space.means, space.bases, strict=True)]
+    layers = [(basis.T, -mean @ basis) for mean, basis in zip(fitted.space.means, fitted.space.bases, strict=True)]
     return Model(Parts(manifest, graph.projections(layers)))
 
 

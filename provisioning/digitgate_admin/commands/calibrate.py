@@ -30,6 +30,7 @@ def false_accept_rate(_context: click.Context, _option: click.Parameter, text: s
 @click.option("--light", type=click.Choice(["contrast", "histogram"]), help="pca, mdf, rd-lda.  [default: contrast]")
 @click.option("--digitprint-width", type=click.Choice(["L/6", "L/2.3"]), help="pca, mdf, rd-lda.  [default: L/6]")
 @click.option("--mdf-through", type=click.Choice(["c", "N-c"]), help="Principal components for mdf.  [default: c]")
+@click.option("--fusion", metavar="RULE", help="dct-lbp-svm: vote, or RULE/NORMALISATION.  [default: sum/min-max]")
 @click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
 def calibrate(
     folder: Path,
@@ -40,6 +41,7 @@ def calibrate(
     light: Literal["contrast", "histogram"] | None,
     digitprint_width: str | None,
     mdf_through: str | None,
+    fusion: str | None,
     as_json: bool,
 ) -> None:
     """Train a model on DIR and set its thresholds on people held out from training.
@@ -51,9 +53,12 @@ def calibrate(
         raise click.UsageError("--light and --digitprint-width are for the methods pca, mdf and rd-lda")
     if mdf_through and method != "mdf":
         raise click.UsageError("--mdf-through is for the method mdf")
+    if fusion and method != "dct-lbp-svm":
+        raise click.UsageError("--fusion is for the method dct-lbp-svm")
 
     import msgspec
 
+    from digitgate.biometrics.knuckle.fusion import FUSIONS
     from digitgate.biometrics.subspace.method import Geometry
     from digitgate.errors import DigitgateError
     from digitgate_lab import calibration, terminal
@@ -61,12 +66,14 @@ def calibrate(
     from digitgate_lab.subspace.samples import WIDTHS
     from digitgate_lab.subspace.training import Recipe
 
+    if fusion and fusion not in FUSIONS:
+        raise click.BadParameter(f"it must be one of {', '.join(FUSIONS)}", param_hint="--fusion")
     if not (output.parent.is_dir() and os.access(output.parent, os.W_OK)):
         raise DigitgateError(f"cannot write {output}: {output.parent} is no folder that you can write to")
     dataset = read_folder(folder)
     terminal.print_notes(dataset.notes)
     recipe = Recipe(Geometry(WIDTHS[digitprint_width or "L/6"], light or "contrast"), mdf_through or "c")
-    model, summary = calibration.calibrate(dataset, method, far, seed, recipe)
+    model, summary = calibration.calibrate(dataset, method, far, seed, recipe, fusion)
     terminal.print_notes(summary.notes[len(dataset.notes) :])
     model.save(output)
     click.echo(msgspec.json.encode(summary) if as_json else "\n".join([f"Wrote {output}.", *summary.statements]))

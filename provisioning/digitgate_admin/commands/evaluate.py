@@ -59,7 +59,7 @@ def evaluate(
     terminal.print_notes(dataset.notes)
     results, pairs = evaluation.evaluate(model, dataset)
     terminal.print_notes(results.notes[len(dataset.notes) :])
-    study = study_for(model.method, dataset, seed, repeats) if papers or (report and papers is None) else None
+    study = study_for(model.method, dataset, pairs, seed, repeats) if papers or (report and papers is None) else None
     terminal.print_notes(study.notes if study else ())
 
     document = msgspec.json.encode(msgspec.to_builtins(results) | {"papers": study and study.figures()})

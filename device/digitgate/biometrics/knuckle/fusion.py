@@ -28,7 +28,7 @@ def gaussian(scores: Array) -> Array:
 
 
 NORMALISATIONS = {"min-max": min_max, "gaussian": gaussian}
-FUSIONS = (VOTE, *(f"{rule}, {normalisation}" for normalisation in NORMALISATIONS for rule in RULES))
+FUSIONS = (VOTE, *(f"{rule}/{normalisation}" for normalisation in NORMALISATIONS for rule in RULES))
 
 
 def most_wins(margins: Array) -> int:
@@ -38,7 +38,7 @@ def most_wins(margins: Array) -> int:
 
 def candidate(dct: Array, lbp: Array, fusion: str) -> int:
     """`fusion` is one of FUSIONS. Equals are parted by the sum rule."""
-    rule, _, normalisation = fusion.partition(", ")
+    rule, _, normalisation = fusion.partition("/")
     normalise = min_max if fusion == VOTE else NORMALISATIONS[normalisation]
     scores = normalise(_closest_contest(dct)), normalise(_closest_contest(lbp))
     # In the vote, a contest on which the two machines disagree counts for nobody.

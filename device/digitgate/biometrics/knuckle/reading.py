@@ -15,6 +15,6 @@ class Reading(Struct, frozen=True, forbid_unknown_fields=True):
     aligned: bool = False
 
     def describe(self, frame: Grey) -> tuple[Floats, Floats]:
-        """DCT and LBP features, each with a row for every shift. The middle row is the frame as it lies."""
+        """DCT and LBP features, each with a row for every shift."""
         dct = block_dct(evenly_lit(frame) if self.even_light else frame, REACH if self.aligned else (0, 0))
         return dct, lbp_histogram(frame)[None]

@@ -60,7 +60,7 @@ class DctLbpSvm(Method):
         self._confirming = Knuckle(parts)
         self._recipe = msgspec.convert(parts.manifest.geometry, Recipe)
         if self._recipe.fusion not in FUSIONS:
-            raise ValueError(f"its fusion is not one of {'; '.join(FUSIONS)}")
+            raise ValueError(f"its fusion is not one of {', '.join(FUSIONS)}")
         self._dct, self._lbp = (_machine(name, parts.arrays, self._recipe.reading.kernel) for name in LENGTHS)
 
     def encode(self, scan: Grey) -> Named:
