@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,9 +55,17 @@ def parse_labels(text: str) -> list[Label]:
             if column in header and not named.get(column):
                 raise ValueError(f"line {line} has no {column}: fill it in, or delete the line")
         file = named["file"].replace("\\", "/").removeprefix("./")
-        visit = re.sub(r"^0*([0-9]+)([.,]0+)?$", r"\1", named.get("visit", ONLY_VISIT))  # 01 and 1.0 are visit 1
-        labels.append(Label(line, file, named["subject"], visit))
+        labels.append(Label(line, file, named["subject"], _visit(named.get("visit", ONLY_VISIT))))
     return labels
+
+
+def _visit(text: str) -> str:
+    """01, 1,0 and 1.00E+00 are all visit 1. Any other text, such as a date, names a visit as it stands."""
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return text
+    return str(int(number)) if number.is_integer() and abs(number) < 2**53 else text
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:

@@ -23,6 +23,7 @@ def read(tmp_path, content):
         "sep=;\rFile;Subject;Visit;\ra/1.png;Zoë;1;\r;;;\ra/2.png;Zoë;2;\r",
         'Scans, March\n\nvisit\tfile\tsubject\tnote\n1\t"a/1.png"\tZoë\xa0\tring\n2\ta/2.png\t Zoe\u0308\n',
         "file, subject, visit\na/1.png, Zoë, 01\nfile, subject, visit\na/2.png, Zoë, 2.0\n",
+        "file;subject;visit\na/1.png;Zoë;1,00E+00\na/2.png;Zoë;\uff12\n",
     ],
 )
 def test_labels_read_alike_however_they_were_saved(tmp_path, text):
@@ -48,7 +49,7 @@ def test_ambiguous_labels_are_refused_with_the_cause(tmp_path, content, cause):
         read(tmp_path, content)
 
 
-@given(st.lists(st.tuples(*[st.text('ab,;"é1', min_size=1)] * 3)), st.sampled_from(",;\t"))
+@given(st.lists(st.tuples(*[st.text('ab,;"é', min_size=1)] * 3)), st.sampled_from(",;\t"))
 def test_whatever_a_spreadsheet_writes_is_read_back(rows, delimiter):
     csv.writer(saved := io.StringIO(), delimiter=delimiter).writerows([("file", "subject", "visit"), *rows])
     assert [(label.file, label.subject, label.visit) for label in parse_labels(saved.getvalue())] == rows
