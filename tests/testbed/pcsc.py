@@ -17,6 +17,7 @@ from tests.testbed.waiting import wait_for
 
 VPCD = ("127.0.0.1", 35963)
 POWER_ON, RESET, GET_ATR = b"\x01", b"\x02", b"\x04"
+LOOKS_BEFORE_POWER = 2
 DESFIRE_ATR = bytes.fromhex("3B8180018080")
 
 
@@ -59,7 +60,7 @@ class PcscReader:
             self._touch.join()
         getattr(card, "reset", lambda: None)()
         self._card, powered = card, threading.Event()
-        self._touch = threading.Thread(target=self._lie, args=(card, self._connect(), powered), daemon=True)
+        self._touch = threading.Thread(target=self._lie, args=(card, powered), daemon=True)
         self._touch.start()
         assert powered.wait(60), (self.folder / "log").read_text()
 
@@ -85,9 +86,11 @@ class PcscReader:
 
         return wait_for(attempt, "vpcd")
 
-    def _lie(self, card, line, powered):
+    def _lie(self, card, powered):
         with suppress(OSError):
-            last = self._answer(card, line, powered)
+            last = b""
+            while self._card is card and not powered.is_set():
+                last = self._answer(card, self._connect(), powered)
             # pcscd notices a departure only if one of its own looks goes unanswered.
             while last not in (GET_ATR, b"") and self._touch is threading.current_thread():
                 with self._connect() as ghost:
@@ -95,11 +98,14 @@ class PcscReader:
 
     def _answer(self, card, line, powered):
         """Returns the message that went unanswered."""
-        is_on = False
+        is_on, looks = False, 0
         with line, suppress(CardGone):
             while (message := receive(line)) and self._card is card:
                 is_on |= message in (POWER_ON, RESET)
                 if message == GET_ATR:
+                    looks += 1
+                    if looks > LOOKS_BEFORE_POWER and not is_on:
+                        break  # pcscd has missed the last card's departure, so this one leaves and comes again
                     send(line, getattr(card, "atr", DESFIRE_ATR))
                     if is_on:
                         powered.set()
