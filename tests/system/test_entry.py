@@ -1,6 +1,7 @@
 """Holders and strangers at a real `digitgated`, through real libsane and real pcscd."""
 
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -60,6 +61,32 @@ def test_daemon_and_its_real_drivers_fit_in_200_mb(site, door):
     assert_gets_in(door, site.holder)
     assert len(processes(door)) == 3
     assert megabytes(door) < 200
+
+
+def test_no_scan_or_template_reaches_a_file_or_the_log(site, door):
+    assert_gets_in(door, site.badge, person=3)
+    assert_gets_in(door, site.holder)
+    folders = [Path(f"/proc/{process.pid}/fd") for process in processes(door)]
+    written = {
+        path for path in (*door.folder.rglob("*"), *(fd for f in folders for fd in f.iterdir())) if on_disk(path)
+    }
+    assert {door.output, door.state / "store.db"} <= written
+    assert sum(path.stat().st_size for path in written if "events.db" not in path.resolve().name) < hand(1, 2).size / 4
+    assert not any(site.holder.record.templates[0][-32:] in path.read_bytes() for path in written)
+
+
+def on_disk(path):
+    return path.is_file() and path.resolve().exists()
+
+
+def test_result_is_the_same_at_whatever_resolution_the_scanner_chooses(holder, start_door):
+    door = start_door(real=True)
+    for only in (100, 400):
+        door.glass.resolutions = (only,)
+        door.restart()
+        assert_gets_in(door, holder)
+        assert door.glass.job["XResolution"] == str(only)
+        assert decision(door.enter(holder.card, hand(2, 2))) == ("denied", "no-match")
 
 
 def test_card_with_a_random_id_opens(site, door):

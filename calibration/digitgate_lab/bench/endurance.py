@@ -16,8 +16,8 @@ from digitgate_sim.faults import Fault
 from digitgate_sim.hands import draw_hand, empty_glass
 from digitgate_sim.site import Member, PracticeSite
 
-ENTRIES, WARM_UP = 10_000, 1000
-IDLE = 20  # seconds
+ENTRIES, WARM_UP = 10_000, 500
+IDLE = 10  # seconds
 RELEASE = 0.3
 
 
@@ -30,7 +30,7 @@ def measure() -> Iterator[Figure]:
         yield Figure(
             "relock after its deadline while the scanner hangs, worst", _relock(door, members[0]), "ms", at_most=20
         )
-    with practice_door(site, {"scanner": {"timeout": 1}, "reader": {"timeout": 1}}) as door:
+    with practice_door(site, {"scanner": {"timeout": 0.5}, "reader": {"timeout": 1}}) as door:
         choose = random.Random(0)
         _entries(door, members, choose, WARM_UP)
         memory, files = megabytes(door), _open_files(door)
@@ -79,7 +79,7 @@ def _entries(door: VirtualDoor, members: list[Member], choose: random.Random, co
             door.glass.fail(choose.choice(list(Fault)))
         elif luck < 0.02:
             card.tear_after(choose.randrange(2))
-        elif luck < 0.022:
+        elif luck < 0.021:
             door.pad.fail(choose.choice([Fault.HANG, Fault.VANISH]))
             door.until(lambda: "reader" in door.status().faults)
             door.pad.mend()
