@@ -71,7 +71,9 @@ class Gallery(Generic[ProbeT]):
             candidates, threshold = self._index.candidates(features), self.threshold
         if not candidates:
             return Identification(None, -math.inf, False)
-        names, scores = list(candidates), self._scores(list(candidates.values()), features)
+        distinct = list(dict.fromkeys(candidates.values()))
+        scored = dict(zip(distinct, self._scores(distinct, features), strict=True))
+        names, scores = list(candidates), np.array([scored[body] for body in candidates.values()])
         closest = np.argsort(-scores, kind="stable")[:2]
         matching = [names[place] for place in closest if float(scores[place]) >= threshold]
         rival = matching[1] if len(matching) > 1 else None

@@ -15,6 +15,7 @@ BODY = np.dtype(
     [("signs", np.uint8, int(np.prod(CODE_SHAPE)) // 8), ("places", ">u2", (BLOCKS, FINGERS, 2)), ("side", ">u2")]
 )
 SAME_RESOLUTION = 1.25  # scans whose sizes are closer than this differ in their window
+_SIGNS = 2 * np.unpackbits(np.arange(256, dtype=np.uint8)).reshape(256, 8).astype(np.float32) - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +37,18 @@ def pack(responses: Floats, places: Array, side: int) -> bytes:
     return body.tobytes()
 
 
-def unpack(bodies: Sequence[bytes], side: int) -> tuple[Floats, Array]:
-    """Signs as 1 and -1, by code and CODE_SHAPE; and places by block, finger and code, on a scan of `side`."""
+def signs_of(bodies: Sequence[bytes]) -> Floats:
+    """As 1 and -1, by code and CODE_SHAPE."""
+    return _SIGNS.take(np.frombuffer(b"".join(bodies), BODY)["signs"], 0).reshape(-1, *CODE_SHAPE)
+
+
+def places_of(bodies: Sequence[bytes], side: int) -> Array:
+    """By block, finger and code, on a scan of that side."""
     records = np.frombuffer(b"".join(bodies), BODY)
-    signs = 2 * np.unpackbits(records["signs"]).reshape(-1, *CODE_SHAPE).astype(np.float32) - 1
     scales = np.float32(side) / records["side"].clip(1)
     scales[(scales < SAME_RESOLUTION) & (scales > 1 / SAME_RESOLUTION)] = 1
-    places = records["places"].astype(np.float32).view(np.complex64)[..., 0]
-    return signs, places.transpose(1, 2, 0) * scales
+    places: Array = records["places"].astype(np.float32).view(np.complex64)[..., 0].transpose(1, 2, 0) * scales
+    return places
 
 
 def is_well_formed(body: bytes) -> bool:

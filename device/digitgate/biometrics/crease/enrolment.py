@@ -20,7 +20,7 @@ def merged(probes: Sequence[Creases]) -> bytes:
     scores = np.array([matcher.scores(singles, probe) for probe in probes])
     np.fill_diagonal(scores, 0)
     typical = int(scores.sum(0).argmax()) if len(probes) > 2 else 0
-    signs, _ = code.unpack([singles[typical]], probes[typical].side)
+    signs = code.signs_of([singles[typical]])
     votes = probes[typical].responses[:, ::2, ::2].copy()
     for probe, score in zip(probes, scores[:, typical], strict=True):
         if score >= SAME_HAND:
@@ -35,7 +35,7 @@ def _packed(responses: Floats, probe: Creases) -> bytes:
 def _aligned(probe: Creases, signs: Floats) -> Floats:
     """The probe's responses at a code's samples, by walking each finger's best path back from its last block."""
     views = matcher.views_of(probe.responses)
-    totals = matcher.best_totals(matcher.block_scores(signs, views))[..., 0]
+    totals = matcher.best_totals(matcher.block_scores(signs, matcher.windows_of(views)))[..., 0]
     slides, rolls = np.indices(totals.shape[1:3])
     aligned = np.empty((*CODE_SHAPE[:2], matcher.ROW), np.float32)
     for finger, paths in enumerate(np.moveaxis(totals, -1, 0)):
@@ -48,4 +48,4 @@ def _aligned(probe: Creases, signs: Floats) -> Floats:
             slide, roll = np.unravel_index(reachable.argmax(), reachable.shape)
             rows = block * BLOCK_ROWS + np.arange(BLOCK_ROWS)
             aligned[finger, rows] = views[finger, roll, shear, rows + slide]
-    return aligned.reshape(CODE_SHAPE)
+    return aligned.reshape(CODE_SHAPE) * matcher.SAMPLES

@@ -8,6 +8,7 @@ from digitgate.biometrics.crease import code, matcher
 from digitgate.biometrics.crease.code import FILTERS, Creases
 from digitgate.biometrics.crease.enrolment import merged
 from digitgate.biometrics.crease.features import line_filters, responses
+from digitgate.biometrics.crease.search import CreaseIndex
 from digitgate.biometrics.crease.skin import read_skin
 from digitgate.biometrics.crease.strips import COLUMNS, FINGERS, ROWS
 from digitgate.biometrics.encoder import Encoder
@@ -15,7 +16,7 @@ from digitgate.biometrics.graph import filter_bank
 from digitgate.biometrics.manifest import Manifest, Parts
 from digitgate.biometrics.method import Method
 
-MANIFEST = Manifest(name="crease", method="crease", threshold=0.095, false_accept_rate=1e-6, rise_per_decade=0.006)
+MANIFEST = Manifest(name="crease", method="crease", threshold=0.095, false_accept_rate=1e-6, rise_per_decade=0.008)
 
 
 def built_in() -> Parts:
@@ -43,3 +44,6 @@ class Crease(Method):
 
     def scores(self, bodies: Sequence[bytes], features: Creases) -> Floats:
         return matcher.scores(bodies, features)
+
+    def index(self) -> CreaseIndex:
+        return CreaseIndex()
