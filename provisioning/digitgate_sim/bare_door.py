@@ -1,6 +1,5 @@
 """A door with the real fleet link, store and event log, and nothing else: no scanner, no reader, no pins."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -27,8 +26,6 @@ class BareDoor:
         self.lockdown = self.out_of_contact = False
         self._head, self._last_order = self.store.head(), 0
         self.update_sizes: list[int] = []
-        self.barred_at = 0.0  # when a denial last came into force, on the monotonic clock
-        self.reports = 0
         self.link: FleetLink | None = None
 
     def start(self) -> None:
@@ -51,7 +48,6 @@ class BareDoor:
 
     def deny(self, denials: Sequence[Denial]) -> None:
         self.store.bar(denials)
-        self.barred_at = time.monotonic()
         self.store.save_denials()
         self.report(Report(Outcome.CHANGED, "denials"))
 
@@ -61,7 +57,6 @@ class BareDoor:
 
     def status(self) -> DoorStatus:
         head = self._head if (self.folder / "store.db").exists() else Head()
-        self.reports += 1
         return DoorStatus(
             name=self.name,
             version="bare",

@@ -59,6 +59,14 @@ def test_a_stalled_broker_raises_the_alarm_at_both_ends_and_doubles_nothing(rig)
     all_collected(rig, door)
 
 
+def test_the_log_says_whose_latest_events_it_may_lack(rig):
+    rig.door("front", heartbeat=600)
+    rig.join("back", rig.folder / "back")
+    assert rig.run("log").stderr.splitlines() == ["The latest events of door back are missing: it is out of contact"]
+    rig.stop_collector()
+    assert "door front are missing: no collector is running" in rig.run("log").stderr
+
+
 def test_a_broker_with_no_site_behind_it_is_no_contact(rig):
     door = rig.door("front", alarm_after=0.5)
     rig.stop_collector()

@@ -2,16 +2,19 @@
 
 import resource
 import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
 import psutil
 
 from digitgate.access.reports import Outcome, Report
+from digitgate.access.roster import Denial
 from digitgate.errors import DigitgateError
 from digitgate.runtime.fleet.settings import FleetSettings
+from digitgate.runtime.protocol import DoorStatus
 from digitgate_admin.fleet.outbox import Outbox
 from digitgate_admin.site import Person, Site
 from digitgate_admin.site.denying import revoke
@@ -24,11 +27,28 @@ from digitgate_sim.door import VirtualDoor
 from digitgate_sim.hands import draw_hand
 from digitgate_sim.site import PracticeSite
 
-DOORS, PEOPLE, ROUNDS = 200, 100_000, 5
+DOORS, PEOPLE, ROUNDS = 200, 100_000, 3
 HEARTBEAT, WATCHED = 2.0, 4.0  # seconds. A quick heartbeat gives enough of them to count
 EVENTS = 100  # at each door
 PATIENCE = 120.0  # seconds
 COSTS = ("broker CPU", "µs"), ("broker traffic, in and out,", "B"), ("collector CPU", "µs")
+
+
+class _Door(BareDoor):
+    """Real doors have a processor and a disk each. These take turns to save, so that saving holds up no arrival."""
+
+    _disk = threading.Lock()
+    barred_at, reports = 0.0, 0
+
+    def deny(self, denials: Sequence[Denial]) -> None:
+        self.store.bar(denials)
+        self.barred_at = time.monotonic()
+        with self._disk:
+            super().deny(denials)
+
+    def status(self) -> DoorStatus:
+        self.reports += 1
+        return super().status()
 
 
 def measure() -> Iterator[Figure]:
@@ -51,12 +71,12 @@ def measure() -> Iterator[Figure]:
     yield from _large_roster()
 
 
-def _joined(fleet: PracticeFleet, name: str) -> BareDoor:
+def _joined(fleet: PracticeFleet, name: str) -> _Door:
     fleet.join(name, fleet.folder / name)
-    return BareDoor(fleet.folder / name, name, fleet.site.unlock().for_door(name), FleetSettings(LOOPBACK, fleet.port))
+    return _Door(fleet.folder / name, name, fleet.site.unlock().for_door(name), FleetSettings(LOOPBACK, fleet.port))
 
 
-def _revocations(fleet: PracticeFleet, doors: list[BareDoor], people: list[Person]) -> Iterator[Figure]:
+def _revocations(fleet: PracticeFleet, doors: list[_Door], people: list[Person]) -> Iterator[Figure]:
     """From before the site's own commit. The doors share this machine's cores and disk with the broker and the site."""
     in_force, confirmed, cpu = [], [], []
     for person in people:
@@ -75,7 +95,7 @@ def _revocations(fleet: PracticeFleet, doors: list[BareDoor], people: list[Perso
     yield Figure("CPU per door for that, median", 1000 * median(cpu) / DOORS, "ms")
 
 
-def _load(fleet: PracticeFleet, doors: list[BareDoor], entry: Report) -> Iterator[Figure]:
+def _load(fleet: PracticeFleet, doors: list[_Door], entry: Report) -> Iterator[Figure]:
     _await_events(fleet.site, doors)
     before = _used(fleet)
     for door in doors:
@@ -99,7 +119,7 @@ def _load(fleet: PracticeFleet, doors: list[BareDoor], entry: Report) -> Iterato
     yield Figure(f"collector memory with {DOORS} doors", fleet.collector_process.memory_info().rss / 1e6, "MB")
 
 
-def _await_events(site: Site, doors: list[BareDoor]) -> None:
+def _await_events(site: Site, doors: list[_Door]) -> None:
     for door in doors:
         deadline = time.monotonic() + PATIENCE
         while door.events_after(site.log.last_from(door.name), 1):
@@ -138,7 +158,7 @@ def _large_roster() -> Iterator[Figure]:
         usual = [timed_entry(door, holder, scan) - door.glass.scan_ended for _ in range(10)]
         _add_people(site, PEOPLE)
         Outbox(site).seal()
-        started, during = time.monotonic(), []
+        started, during = time.monotonic(), list[float]()
         while door.status().holders <= PEOPLE or not during:
             if time.monotonic() - started > PATIENCE:
                 raise DigitgateError("the door did not load the roster")

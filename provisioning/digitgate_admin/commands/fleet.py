@@ -165,7 +165,10 @@ def status(site: "Site", as_json: bool) -> None:
             )
             for door in found.doors
         )
-        print_table(header, rows)
+        if found.doors:
+            print_table(header, rows)
+        else:
+            say("No door has joined yet: see 'digitgate fleet join --help'.")
         for problem in found.problems:
             say(cell(problem))
     if found.problems or any(door.problems for door in found.doors):

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from digitgate.audit import printable
 from digitgate.runtime.fleet.messages import name_of_denials
-from digitgate_admin.fleet.membership import working_folder
+from digitgate_admin.fleet.membership import fleet_of, working_folder
 from digitgate_admin.fleet.outbox import Outbox
 from digitgate_admin.fleet.plan import Plan
-from digitgate_admin.fleet.serving import Attendant
+from digitgate_admin.fleet.serving import NO_COLLECTOR, Attendant, is_idle
 from digitgate_admin.fleet.sightings import Sighting, Sightings
 from digitgate_admin.site import Door, Site
 from digitgate_admin.site.delivery import Receipt
@@ -63,6 +63,19 @@ def survey(site: Site, doors: Sequence[Door]) -> list[Receipt]:
     return await_doors(site, doors, _listed, listen_only=True)
 
 
+def collected(site: Site, doors: Sequence[Door]) -> list[Receipt]:
+    """Why the site's log may lack a door's latest events. It waits for none."""
+    fleet, sightings, idle = fleet_of(site), Sightings.read(working_folder(site)), is_idle(site)
+
+    def gap(name: str) -> str:
+        seen = sightings.of(fleet, name)
+        if idle or not (seen and seen.was_recent_at(time.time())):
+            return NO_COLLECTOR if idle else "it is out of contact"
+        return "they are still being collected" if seen.backlog else ""
+
+    return [Receipt(door.name, gap(door.name)) for door in doors]
+
+
 def await_doors(site: Site, doors: Sequence[Door], check: Check, *, listen_only: bool = False) -> list[Receipt]:
     started, folder = time.monotonic(), working_folder(site)
     lacks = dict.fromkeys((door.name for door in doors), SLOW)
@@ -72,9 +85,10 @@ def await_doors(site: Site, doors: Sequence[Door], check: Check, *, listen_only:
             patience = FOR_THE_BUSY + max((kept.size for kept in plan.kept), default=0) / SLOWEST
             hopeful = False
             for name in [name for name, lack in lacks.items() if lack == SLOW]:
-                member = plan.fleet.members.get(name)
-                seen = sightings.doors.get(member.identity) if member else None
-                lacks[name] = check(plan, seen) if seen else SLOW if member else f"run 'digitgate fleet join {name}'"
+                if seen := sightings.of(plan.fleet, name):
+                    lacks[name] = check(plan, seen)
+                elif name not in plan.fleet.members:
+                    lacks[name] = f"run 'digitgate fleet join {name}'"
                 is_busy = seen is not None and not sightings.trouble and seen.was_recent_at(time.time() - waited)
                 hopeful |= lacks[name] == SLOW and waited < (patience if is_busy else FOR_THE_SILENT)
             if not hopeful:
@@ -91,10 +105,10 @@ def _listed(plan: Plan, seen: Sighting) -> str:
 
 
 def _silence(name: str, plan: Plan, sightings: Sightings) -> str:
-    seen = sightings.doors.get(plan.fleet.members[name].identity)
+    seen = sightings.of(plan.fleet, name)
     if sightings.trouble:
         return sightings.trouble
     if seen is None:
-        return "it has not reported yet: check the [fleet] section of its config, and that the broker was reloaded"
+        return "it has not reported yet: check the [fleet] section of its config, and 'digitgate door status' there"
     last = datetime.fromtimestamp(seen.heard).astimezone()
     return f"{SLOW} (last heard {last:%Y-%m-%d %H:%M:%S %Z}); the collector sends it the change when it does"

@@ -16,6 +16,12 @@ from digitgate_admin.site.folder import DATABASE
 
 LOCK = "collector.lock"
 CHECK = 0.5  # seconds
+NO_COLLECTOR = "no collector is running: run 'sudo systemctl enable --now digitgate-fleet'"
+
+
+def is_idle(site: Site) -> bool:
+    with turn(working_folder(site) / LOCK, wait=False) as idle:
+        return idle
 
 
 def serve(folder: Path, stop: threading.Event, tell: Callable[[str], None]) -> None:

@@ -10,6 +10,7 @@ from digitgate.errors import DigitgateError
 from digitgate.files import read_limited, write_whole
 from digitgate.formats import pack, unpack
 from digitgate.runtime.fleet.messages import FromDoor
+from digitgate_admin.fleet.membership import Fleet
 from digitgate_admin.site.folder import file_mode
 
 LIMIT = 100_000_000  # bytes
@@ -43,6 +44,9 @@ class Sightings(Struct, frozen=True):
         with suppress(DigitgateError):
             return unpack(read_limited(folder / "sightings", LIMIT), cls, "the doors' reports")
         return cls()
+
+    def of(self, fleet: Fleet, door: str) -> Sighting | None:
+        return self.doors.get(fleet.members[door].identity) if door in fleet.members else None
 
     def supersedes(self, saved: "Sightings", started: float, waited: float) -> bool:
         """News is worth a write at once; that a door is still there, once in a heartbeat. It may be an SD card."""

@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from digitgate_admin.fleet.delivery import SLOW, await_doors
-from digitgate_admin.fleet.locks import turn
 from digitgate_admin.fleet.membership import working_folder
 from digitgate_admin.fleet.plan import Plan
-from digitgate_admin.fleet.serving import LOCK
+from digitgate_admin.fleet.serving import NO_COLLECTOR, is_idle
 from digitgate_admin.fleet.sightings import Sighting, Sightings
 from digitgate_admin.site import Site
 
@@ -36,16 +35,13 @@ class FleetStatus(Struct, frozen=True):
 
 
 def fleet_status(site: Site) -> FleetStatus:
-    folder, asked = working_folder(site), time.time()
-    with turn(folder / LOCK, wait=False) as idle:
-        problems = ["no collector is running: run 'sudo systemctl enable --now digitgate-fleet'"] if idle else []
+    asked, idle = time.time(), is_idle(site)
     if idle:
         doors = [door for door in site.doors.all() if door.fleet]
         await_doors(site, doors, lambda _, seen: "" if seen.heard >= asked else SLOW)
-    plan, sightings = Plan(site), Sightings.read(folder)
-    members = sorted(plan.fleet.members.items())
-    health = [door_health(site, plan, name, sightings.doors.get(member.identity)) for name, member in members]
-    return FleetStatus(plan.serial, (*problems, *filter(None, [sightings.trouble])), health)
+    plan, sightings = Plan(site), Sightings.read(working_folder(site))
+    health = [door_health(site, plan, name, sightings.of(plan.fleet, name)) for name in sorted(plan.fleet.members)]
+    return FleetStatus(plan.serial, tuple(filter(None, [NO_COLLECTOR * idle, sightings.trouble])), health)
 
 
 def door_health(site: Site, plan: Plan, name: str, seen: Sighting | None) -> DoorHealth:
