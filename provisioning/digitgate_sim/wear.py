@@ -32,7 +32,7 @@ class Scene:
 
     def toward(self, degrees: float) -> Array:
         distance: Array = self.x * np.cos(np.radians(degrees)) + self.y * np.sin(np.radians(degrees))
-        return distance - distance.min()
+        return np.asarray(distance - distance.min())
 
     def on_finger(self, finger: Finger) -> tuple[Array, Array]:
         """Every pixel's place: along in finger lengths, and across in finger widths."""
@@ -89,7 +89,7 @@ def film(scene: Scene, size: float, depth: float) -> Array:
 def scratches(scene: Scene) -> Array:
     ink = np.zeros_like(scene.light)
     cv2.polylines(ink, list(np.random.default_rng(7).integers(0, 900, (40, 2, 2), np.int32)), False, (1,), 2)
-    return scene.light + 50 * _blur(ink, 0.8)
+    return np.asarray(scene.light + 50 * _blur(ink, 0.8))
 
 
 def slip(scene: Scene, across: float, down: float) -> Array:
@@ -123,7 +123,7 @@ def clutter(scene: Scene) -> Array:
     light[-50:] = 235
     for x, y in ((70, 70), (light.shape[1] - 70, 60), (60, light.shape[0] - 140)):
         cv2.circle(light, (x, y), 55, (220,), -1)
-    return light + (scene.light - light) * scene.skin * (scene.y < len(light) - 50)
+    return np.asarray(light + (scene.light - light) * scene.skin * (scene.y < len(light) - 50))
 
 
 def lid(scene: Scene, grey: float, shadow: float) -> Array:
@@ -150,7 +150,7 @@ def touching(scene: Scene, overlap: float) -> Array:
         moved = cv2.warpAffine(scene.light, turn, light.shape[::-1])
         light = np.where(part > 0.3, np.where(taken > 0.3, np.maximum(light, moved), moved), light)
         taken = np.maximum(taken, part)
-    return light
+    return np.asarray(light)
 
 
 def curled(scene: Scene, fingers: int, kept: float) -> Array:

@@ -1,11 +1,30 @@
 """Running a .tflite encoder through LiteRT."""
 
+import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from digitgate.biometrics.arrays import Array, Floats
+
+_STDERR, _HUSH = 2, threading.Lock()
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """LiteRT announces its delegate on standard error, and has no setting against it."""
+    with _HUSH, Path(os.devnull).open("w") as nowhere:
+        stderr = os.dup(_STDERR)
+        try:
+            os.dup2(nowhere.fileno(), _STDERR)
+            yield
+        finally:
+            os.dup2(stderr, _STDERR)
+            os.close(stderr)
 
 
 class Encoder:
@@ -14,7 +33,8 @@ class Encoder:
     def __init__(self, graph: bytes) -> None:
         try:
             self._interpreter = Interpreter(model_content=graph, num_threads=1)
-            self._interpreter.allocate_tensors()
+            with _hushed():
+                self._interpreter.allocate_tensors()
         except RuntimeError as error:
             raise ValueError(f"its encoder does not run: {error}") from error
         self._inputs = self._interpreter.get_input_details()

@@ -15,14 +15,31 @@ def filter_bank(shape: tuple[int, int, int], filters: Array, stride: tuple[int, 
 
     The output is (images, rows / stride, columns / stride, filters).
     """
+    return _convolution((*shape, 1), filters[..., None], stride)
+
+
+def narrow_filter_bank(shape: tuple[int, int, int], filters: Array, stride: int) -> bytes:
+    """The same at every row and every `stride`th column of narrow images, with each row's columns as channels.
+
+    A few filters alone would leave most of a vector register idle.
+    """
     images, rows, columns = shape
+    reach = filters.shape[2] // 2
+    padded = np.pad(filters, ((0, 0), (0, 0), (columns, columns)))
+    starts = columns + reach - np.arange(stride // 2, columns, stride)
+    kernels = np.concatenate([padded[:, :, None, start : start + columns] for start in starts])
+    return _convolution((images, rows, 1, columns), kernels, (1, 1))
+
+
+def _convolution(shape: tuple[int, int, int, int], filters: Array, stride: tuple[int, int]) -> bytes:
+    images, rows, columns, _ = shape
     graph = _Graph()
-    source = graph.tensor((images, rows, columns, 1))
+    source = graph.tensor(shape)
     result = graph.tensor((images, -(-rows // stride[0]), -(-columns // stride[1]), len(filters)))
     options = schema.Conv2DOptionsT()
     options.padding = schema.Padding.SAME
     options.strideH, options.strideW = stride
-    inputs = [source, graph.constant(filters[..., None]), graph.constant(np.zeros(len(filters)))]
+    inputs = [source, graph.constant(filters), graph.constant(np.zeros(len(filters)))]
     graph.operator(schema.BuiltinOperator.CONV_2D, schema.BuiltinOptions.Conv2DOptions, options, inputs, result)
     return graph.finish([source], [result])
 

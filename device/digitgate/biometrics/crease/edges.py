@@ -59,7 +59,8 @@ def _outward_falls(level: Level, hand: Hand) -> Array:
     middle = len(OFFSETS) + 1
     sides = np.stack([rows[..., middle::-1], rows[..., middle:]], 2)
     falls = (sides[..., :-2] - sides[..., 2:]) * (-1 if hand.on_white else 1)
-    return np.clip(falls / (falls.max(3).mean(0)[..., None] + 1e-3).clip(1), 0, 1.3)
+    shares: Array = falls / (falls.max(3).mean(0)[..., None] + 1e-3).clip(1)
+    return shares.clip(0, 1.3)
 
 
 def _best_paths(gains: Array) -> Array:

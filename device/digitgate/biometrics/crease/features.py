@@ -47,7 +47,7 @@ def evened(detail: Floats) -> Floats:
 
 def responses(detail: Floats, encoder: Encoder) -> Floats:
     """By finger, row, every second column and filter; limited, so that no crease dominates."""
-    lines = encoder(evened(detail))[0]
+    lines = encoder(evened(detail))[0].reshape(FINGERS, *_TRUST.shape)
     by_row = lines.reshape(FINGERS, ROWS, -1)  # long runs are several times faster than runs of three filters
     power = np.einsum("frc,frc->fc", by_row, by_row).reshape(FINGERS, -1, len(ANGLES)).mean(1) / ROWS
     by_row *= np.tile(GAIN / (np.sqrt(power) + 1e-9), COLUMNS // 2)[:, None]

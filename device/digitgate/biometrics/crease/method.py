@@ -12,7 +12,7 @@ from digitgate.biometrics.crease.search import CreaseIndex
 from digitgate.biometrics.crease.skin import read_skin
 from digitgate.biometrics.crease.strips import COLUMNS, FINGERS, ROWS
 from digitgate.biometrics.encoder import Encoder
-from digitgate.biometrics.graph import filter_bank
+from digitgate.biometrics.graph import narrow_filter_bank
 from digitgate.biometrics.manifest import Manifest, Parts
 from digitgate.biometrics.method import Method
 
@@ -20,7 +20,7 @@ MANIFEST = Manifest(name="crease", method="crease", threshold=0.095, false_accep
 
 
 def built_in() -> Parts:
-    return Parts(MANIFEST, filter_bank((FINGERS, ROWS, COLUMNS), line_filters(), stride=(1, 2)))
+    return Parts(MANIFEST, narrow_filter_bank((FINGERS, ROWS, COLUMNS), line_filters(), stride=2))
 
 
 class Crease(Method):
@@ -29,7 +29,7 @@ class Crease(Method):
     def __init__(self, parts: Parts) -> None:
         self._encoder = Encoder(parts.encoder)
         shapes = self._encoder.input_shapes, self._encoder.output_shapes
-        if shapes != ([(FINGERS, ROWS, COLUMNS, 1)], [(FINGERS, ROWS, COLUMNS // 2, FILTERS)]):
+        if shapes != ([(FINGERS, ROWS, 1, COLUMNS)], [(FINGERS, ROWS, 1, COLUMNS // 2 * FILTERS)]):
             raise ValueError("its encoder does not fit the strips")
 
     def encode(self, scan: Grey) -> Creases:

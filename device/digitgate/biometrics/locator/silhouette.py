@@ -46,7 +46,7 @@ class Silhouettes:
         grey, seamless = self._combed if attempt.combed else self._plain
         floor = cv2.resize(cv2.addWeighted(self._glass, 1, self._skin, attempt.level, 0), grey.shape[::-1])
         mask = cv2.compare(self._lit(grey), floor, cv2.CMP_GT)
-        mask &= cv2.compare(grey, cv2.convertScaleAbs(seamless, alpha=attempt.seam), cv2.CMP_GE)
+        mask = cv2.min(mask, cv2.compare(grey, cv2.convertScaleAbs(seamless, alpha=attempt.seam), cv2.CMP_GE))
         mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, _square(3))
         if attempt.combed:
             _open_enclosed_gaps(mask, self._grain)
