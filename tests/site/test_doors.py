@@ -9,9 +9,11 @@ from digitgate.runtime.protocol import Apply, Deny
 from digitgate.update import seal_update
 from digitgate.vault import DoorKeys, SiteKeys
 from digitgate_admin.control import DoorRefused
+from digitgate_admin.site import Site
 from digitgate_sim.card import VirtualCard
 from tests.site.machines import InstalledDoor, SshServer
 from tests.system.hands import hand
+from tests.technician.conftest import PASSPHRASE
 
 
 @pytest.fixture
@@ -84,6 +86,28 @@ def test_a_replaced_door_gets_keys_only_when_told_and_learns_every_denial(run, s
     no_sudo.unlink()
     run("site door replace front --take-over")
     assert (touch(kept), touch(lost, 2)) == ("card", "revoked")
+
+
+def test_a_new_site_takes_over_a_door_with_all_that_it_holds(run, door, enrol, touch, tmp_path, monkeypatch):
+    old_card = enrol("Ada")
+    for line in ("site lockdown on", "site lockdown off") * 2:
+        run(line)
+    Site.create(tmp_path / "new", PASSPHRASE, cost=1).close()
+    monkeypatch.setenv("DIGITGATE_SITE", str(tmp_path / "new"))
+    run("site door add front --take-over")
+    new_card = enrol("Ada")
+    run("site lockdown on")
+    assert touch(new_card) == "lockdown"
+    run("site lockdown off")
+    assert (touch(old_card), touch(new_card)) == ("unknown-card", "card")
+
+
+def test_a_door_is_moved_only_to_where_it_answers(run, site, door, sshd, report):
+    assert "is named 'back'" in run("site door move front --ssh back-door", 1).stderr
+    assert report("site door list")[0]["route"] == "this machine"
+    sshd.serve(door)
+    run("site door move front --ssh back-door")
+    assert report("site door list")[0]["route"] == "ssh back-door"
 
 
 def test_taking_access_away_needs_no_passphrase_and_giving_it_back_does(run, site, door, enrol, touch, monkeypatch):

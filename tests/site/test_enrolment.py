@@ -7,6 +7,7 @@ from digitgate.audit import Query
 from digitgate.card.reading import read_record
 from digitgate_sim.card import VirtualBadge, VirtualCard
 from digitgate_sim.hands import empty_glass
+from tests.site.machines import sitting
 from tests.system.hands import hand
 from tests.technician.terminal import Terminal
 from tests.testbed.pcsc import PcscReader
@@ -178,4 +179,18 @@ def test_an_enrolment_that_is_cut_short_changes_nothing(site, door, enrol, touch
         assert terminal.finish() != 0
     door.until(lambda: not door.status().lent)
     assert (site.people.all(), site.serial) == before
+    assert touch(card) == "card"
+
+
+def test_an_enrolment_that_is_cut_short_at_its_test_entry_says_that_it_stands(run, door, touch):
+    run("people add Ada")
+    card = VirtualCard()
+    with sitting(door, card, [1, 1]), Terminal("people", "enrol", "Ada", "--scans", "2") as terminal:
+        terminal.answer("Do they agree?", "y")
+        for _ in range(2):
+            terminal.answer("Press Enter", "")
+        terminal.expect("Press Enter")
+        terminal.ctrl_c()
+        terminal.expect("The change is saved")
+        assert terminal.finish() == 1
     assert touch(card) == "card"

@@ -66,6 +66,7 @@ def workbook(rows=ROWS):
         CLEAN.replace("name", "Name,Surname").replace("José ", "José,").replace("Zoë ", "Zoë,"),
         CLEAN.replace("2027-12-31,", "31 Dec 2027").replace(",,", ",never,"),
         CLEAN + "name,groups,valid until,badge\nTotal: 2,,,\nPrinted on 5 January\n",
+        CLEAN + "\nPrepared by the office\nLast updated: 5 January\n* on leave\nConfidential\nEnd of list\n",
     ],
 )
 def test_a_list_as_people_save_it_reads_like_a_clean_one(read, content):

@@ -84,6 +84,13 @@ def with_site(command: Command) -> Command:
 
     @functools.wraps(command)
     def run(*args: Any, **options: Any) -> Any:
-        return command(open_site(), *args, **options)
+        site = open_site()
+        serial = site.serial
+        try:
+            return command(site, *args, **options)
+        except (KeyboardInterrupt, click.Abort):
+            if site.serial != serial:
+                click.echo("The change is saved, but doors may lack it: run 'digitgate site push'.", err=True)
+            raise
 
     return site_options(run)

@@ -77,17 +77,9 @@ def print_fields(fields: Mapping[str, object], as_json: bool) -> None:
 
 def push_changes(site: "Site") -> None:
     """Deliver to every door, name each that has not confirmed, and exit 1 unless all have."""
-    report_receipts(send_changes(site))
-
-
-def send_changes(site: "Site") -> list["Receipt"]:
     from digitgate_admin.site.delivery import deliver
 
-    try:
-        return deliver(site)
-    except KeyboardInterrupt:
-        say("The change is saved, but doors may lack it: run 'digitgate site push'.")
-        raise
+    report_receipts(deliver(site))
 
 
 def report_receipts(receipts: Sequence["Receipt"]) -> None:

@@ -131,12 +131,14 @@ class CardWriter:
 
     def _write(self, link: Link, credential: Credential, issue: int, reason: str, may_store: bool = True) -> None:
         keys, record = self._site.unlock(), Record(self._candidate.person.id, issue, credential.mode)
+        no_room = ""
         try:
             written = issuing.issue(link, keys, replace(record, templates=credential.templates))
         except TemplatesDoNotFit as error:
             if not may_store or credential.mode is not Mode.CARD:
                 raise
-            written = issuing.issue(link, keys, replace(record, in_store=True))
-            say(f"The template is kept in the site's store, encrypted, and not on the card: {error}.")
+            written, no_room = issuing.issue(link, keys, replace(record, in_store=True)), str(error)
         stored = replace(credential, in_store=written.in_store, key_version=written.key_version)
         self._candidate.grant(stored, issue, reason)
+        if no_room:  # said last, since writing to a terminal that has hung up fails
+            say(f"The template is kept in the site's store, encrypted, and not on the card: {no_room}.")

@@ -8,7 +8,7 @@ import click
 from digitgate.access.roster import Mode
 from digitgate.errors import DigitgateError
 from digitgate_admin.cli.device_options import Devices
-from digitgate_admin.cli.output import report_receipts, say, send_changes
+from digitgate_admin.cli.output import report_receipts, say
 from digitgate_admin.enrolment.cards import CardWriter, inspect_card, present_holder
 from digitgate_admin.enrolment.consent import obtain_consent
 from digitgate_admin.enrolment.hands import HandScanner
@@ -16,6 +16,7 @@ from digitgate_admin.enrolment.roster import Candidate, Credential
 from digitgate_admin.enrolment.trial import describe, held_templates, prove_hand, try_entry
 from digitgate_admin.issuing import TemplatesDoNotFit
 from digitgate_admin.site import Person, Site
+from digitgate_admin.site.delivery import deliver
 from digitgate_admin.site.details import check_details
 from digitgate_admin.station.devices import Station, open_station
 
@@ -106,7 +107,7 @@ class Sitting:
 
     def _finish(self, station: Station, person: Person) -> None:
         """Doors hear first, so that a test which fails or is cut short leaves nothing unsent."""
-        receipts = send_changes(self.site)
+        receipts = deliver(self.site)
         try:
             if self.test:
                 click.echo(describe(try_entry(self.site, station, person)))

@@ -8,12 +8,13 @@ from digitgate.errors import DigitgateError
 from digitgate_admin import issuing
 from digitgate_admin.cli.device_options import Devices
 from digitgate_admin.cli.interrupts import uninterrupted
-from digitgate_admin.cli.output import cell, report_receipts, say, send_changes
+from digitgate_admin.cli.output import cell, report_receipts, say
 from digitgate_admin.cli.prompts import confirm
 from digitgate_admin.enrolment.cards import bearer, inspect_card, present_holder, require_bearer
 from digitgate_admin.enrolment.trial import Trial, try_entry
 from digitgate_admin.issuing import CardInfo
 from digitgate_admin.site import Person, Site
+from digitgate_admin.site.delivery import deliver
 from digitgate_admin.site.denying import revoke
 from digitgate_admin.station.coaching import with_card
 from digitgate_admin.station.devices import open_station
@@ -105,5 +106,5 @@ def wipe_card(site: Site, devices: Devices, remove: bool, yes: bool) -> None:
             site.audit("card-wiped", begun[0])
         click.echo("The card is wiped.")
     finally:
-        receipts = send_changes(site) if revoked else []
+        receipts = deliver(site) if revoked else []
     report_receipts(receipts)

@@ -24,7 +24,7 @@ from digitgate_admin.site.site import Site
 # How far numbers jump, in case the clock is wrong. Otherwise the clock itself puts them past any that were lost.
 SERIAL_GAP, NUMBER_GAP = 1_000_000, 1000
 _START_OF_2026 = 1_767_225_600
-_HIGHEST_SERIAL = 2**62
+HIGHEST_SERIAL = 2**62  # whatever a door claims
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def start_afresh(site: Site) -> None:
     """Put every counter past whatever another copy of the site may have used. Doors then get the whole roster."""
     with site.change():
         now, doors = int(time.time()), site.doors.all()
-        heard = min(max((door.ahead for door in doors), default=0), _HIGHEST_SERIAL)
+        heard = min(max((door.ahead for door in doors), default=0), HIGHEST_SERIAL)
         site.db.put("floor", site.db.stamp(max(site.serial + SERIAL_GAP, heard + SERIAL_GAP, now)))
         used = [site.number_floor, *(max(denial.issue, denial.term) for denial in site.people.denials())]
         highest = max(number for number in (*used, 0) if number < HIGHEST_NUMBER // 2)

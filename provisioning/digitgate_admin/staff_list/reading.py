@@ -27,7 +27,8 @@ _BLANKS = {"groups": frozenset([""]), "valid_until": _BLANK | {"never"}}
 _UNIQUE = ("staff_id", "badge", "number")
 _FOOTER = re.compile(
     r"(grand |sub)?totals?[\s:=\d]*(people|staff|rows|records)?|\(?\d+ (people|rows|records)\)?|page \d+( of \d+)?"
-    r"|((generated|exported|printed) (on|by|at|from) |(count|notes?|source): ).*",
+    r"|end of (file|list|report)|((generated|exported|printed|prepared|created|(last )?updated)(:| (on|by|at|from)\b)"
+    r"|(count|notes?|source): |(# |\* |confidential\b)).*",
     re.IGNORECASE,
 )
 

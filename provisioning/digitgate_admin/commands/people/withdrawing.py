@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from digitgate_admin.cli.options import json_option, with_site, yes_option
-from digitgate_admin.cli.output import cell, print_json, push_changes, report_receipts, send_changes
+from digitgate_admin.cli.output import cell, print_json, push_changes, report_receipts
 from digitgate_admin.cli.prompts import confirm
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ def erase(site: "Site", who: str, yes: bool, as_json: bool) -> None:
     no longer leads to a name. Needs no passphrase; exits 1 unless every door confirms.
     """
     from digitgate_admin.site import denying
+    from digitgate_admin.site.delivery import deliver
 
     person = site.people.find(who)
     confirm(f"Erase {person.label}? This cannot be undone.", yes)
@@ -64,7 +65,7 @@ def erase(site: "Site", who: str, yes: bool, as_json: bool) -> None:
         click.echo(f"{person.label} is erased." + " Out of reach:" * bool(beyond))
         for item in beyond:
             click.echo(f"  {item['what']}: {cell(item['where'])} ({item['remedy']})")
-    receipts = send_changes(site)
+    receipts = deliver(site)
     if as_json:
         waiting = [receipt.door for receipt in receipts if receipt.problem]
         print_json({"id": person.id, "out_of_reach": beyond, "unconfirmed_doors": waiting})

@@ -134,14 +134,18 @@ def _equip(site: "Site", new: "Door", take_over: bool, reason: str) -> None:
 
     from digitgate_admin.site.credentials import ask_status, give_keys
     from digitgate_admin.site.delivery import deliver
+    from digitgate_admin.site.restoring import HIGHEST_SERIAL
 
     try:
-        ask_status(new)
+        found = ask_status(new)
         site.unlock()
         give_keys(site, new, take_over=take_over)
     except DigitgateError as error:
         raise DigitgateError(f"door {new.name} ({replace(new, fleet=False).route}) is not set up: {error}") from error
     with site.change():
+        if found.site not in ("", site.keyring.site.hex()):
+            # The door obeys no order to end a lockdown that is numbered below the other site's last.
+            site.db.stamp(min(found.serial, HIGHEST_SERIAL))
         site.doors.put(new)
         site.audit(reason, detail=f"{new.name}, by {new.route}")
     click.echo(f"Door {new.name} has its keys.")
