@@ -6,7 +6,7 @@ from pathlib import Path
 TESTBED = Path(__file__).parents[2] / ".testbed"
 ROOT = TESTBED / "servers"
 MOSQUITTO = ROOT / "usr/sbin/mosquitto"
-SSHD = ROOT / "usr/sbin/sshd"
+SSHD = Path(__file__).with_name("sshd")
 PCSCD = ROOT / "usr/sbin/pcscd"
 
 

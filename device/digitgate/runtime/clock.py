@@ -51,7 +51,7 @@ class Clock:
         ticks, wall = time.monotonic(), self.wall()
         trusted = self._offset is not None and abs(wall - ticks - self._offset) < TOLERANCE
         if not trusted and ticks >= self._recheck_at:
-            self._recheck_at = ticks + RECHECK
             trusted = int(wall) in PLAUSIBLE and self._vouched(wall)
+            self._recheck_at = ticks if trusted else ticks + RECHECK
         self._offset = wall - ticks if trusted else None
         return Now(ticks, datetime.fromtimestamp(wall, UTC) if trusted else None)
