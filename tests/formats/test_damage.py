@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from digitgate.access.roster import Denial, Holder, Mode
-from digitgate.card.record import SEAL_BYTES, TEMPLATE_BYTES, Record, Seal, open_record, seal_record
+from digitgate.card.record import SEAL_BYTES, Record, Seal, open_record, seal_record
 from digitgate.errors import DigitgateError
 from digitgate.formats import FormatError
 from digitgate.update import Enrolment, Update, UpdateRefused, open_update, seal_update
@@ -23,7 +23,7 @@ CONTENTS = Contents(1.9e9, True, b"a database", b"a log")
 
 ids, counts = st.binary(min_size=8, max_size=8).map(bytes.hex), st.integers(0, HIGHEST_NUMBER)
 days, modes = st.none() | st.dates(), st.sampled_from(Mode)
-hands = st.lists(st.sampled_from([1, 255, 256, TEMPLATE_BYTES]).map(bytes) | st.binary(), max_size=2).map(tuple)
+hands = st.lists(st.sampled_from([1, 255, 256, 1100]).map(bytes) | st.binary(), max_size=2).map(tuple)
 holders = st.builds(Holder, ids, modes, counts, counts, st.tuples(st.text()), days, days, days, st.booleans())
 updates = st.builds(
     Update,

@@ -44,6 +44,11 @@ class InstalledDoor(RealDoor):
         self._open.callback(done.set)
         return self
 
+    def jump_to(self, moment):
+        """A clock that has jumped is not trusted until it is next checked."""
+        self.set_clock(moment)
+        self.until(lambda: self.status().clock_trusted)
+
     def _install(self, done):
         incoming = Path(f"{self.socket}.keys")
         while not done.wait(0.02):

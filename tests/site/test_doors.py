@@ -138,7 +138,7 @@ def test_a_denial_made_at_a_door_reaches_the_site(run, site, door, enrol, report
 
 def test_groups_hours_holidays_and_validity_hold_at_the_door(run, door, enrol, touch, report):
     card = enrol("Ada")
-    door.set_clock(datetime(2031, 3, 3, 7, 30, tzinfo=UTC))  # a Monday, and 08:30 at the site
+    door.jump_to(datetime(2031, 3, 3, 7, 30, tzinfo=UTC))  # a Monday, and 08:30 at the site
     for line, reason in (
         ("site group add Office --door front --hours 'Mon-Fri 8:00-18:00'", "card"),
         ("people change Ada --group office", "card"),

@@ -127,7 +127,7 @@ def test_a_waiver_expires(run, door, enrol, touch):
     assert "90 days" in run("people waive Ada --until +91", 1).stderr
     run("people waive Ada --until +2")
     assert door.enter(card, empty_glass()).outcome == "granted"
-    door.set_clock(datetime.now(UTC) + timedelta(4))
+    door.jump_to(datetime.now(UTC) + timedelta(4))
     assert touch(card, 2) == "no-match"
 
 
@@ -139,7 +139,7 @@ def test_a_visitors_card_expires_and_goes_to_the_next(run, site, door, sit, touc
     assert touch(card) == "card-only"
     assert "belongs to Cy" in sit("people visitor Di", card, status=1).stderr
     later = site.today() + timedelta(2)
-    door.set_clock(datetime.now(UTC) + timedelta(2))
+    door.jump_to(datetime.now(UTC) + timedelta(2))
     monkeypatch.setattr(type(site), "today", lambda _: later)
     assert touch(card) == "expired"
     sit("people visitor Di --until +1", card)
