@@ -11,11 +11,12 @@ demo: .venv/.base
 test: check testbed
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ONLY)
 
-check: .venv/.all
+check: .venv/.all testbed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	shellcheck -x .ci/run $(addprefix systemd/,install uninstall digitgate-credential) $(addprefix tests/testbed/,boot prepare sshd)
 
 bench: .venv/.all testbed
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m digitgate_lab.bench $(ONLY)

@@ -25,7 +25,7 @@ class PaperDoor:
     def __init__(self, memory=None, inputs=(), wall=MONDAY_NOON, rules=None, modes=tuple(Mode), panel=False, **timing):
         self.ticks, self.wall = 1000.0, wall
         self.actions, self.released_until, self.alarm, self.memory = [], 0.0, False, memory or Memory()
-        settings = DoorSettings("front", frozenset(modes), Timing(**timing), panel)
+        settings = DoorSettings("front", frozenset(modes), Timing(**timing), 2**16 * panel)
         self.state, actions = machine.start(settings, self.memory, frozenset(inputs), self.now)
         self._perform(actions)
         self.handle(events.RulesChanged(rules or Rules()))
