@@ -44,5 +44,5 @@ APT := apt-get -qq -o Dir::State::Lists="$$PWD" -o Dir::Cache="$$PWD" -o APT::Sa
 	$(PYTHON) -m venv --without-pip .venv
 	$(BIN)/python -m ensurepip >/dev/null 2>&1 || { mkdir -p .venv/apt/partial && cd .venv/apt && \
 	  $(APT) update && $(APT) download python3-pip-whl && dpkg -x python3-pip-whl_*.deb . && \
-	  ../bin/python $$(echo usr/share/python-wheels/pip-*.whl)/pip install --quiet pip && rm -r ../apt; }
+	  ../bin/python $$(echo usr/share/python-wheels/pip-*.whl)/pip install -q --no-warn-script-location pip && rm -r ../apt; }
 	touch $@
