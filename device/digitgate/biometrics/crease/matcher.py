@@ -95,7 +95,7 @@ def _score(bodies: Sequence[bytes], windows: Floats, probe: Creases) -> Floats:
 
 
 def windows_of(views: Floats, blocks: int = BLOCKS) -> Floats:
-    """What each block of a code is laid over: by block, finger, slide, roll, shear and value. The views are contiguous."""
+    """What each block is laid over: by block, finger, slide, roll, shear and value. The views must be contiguous."""
     _, rolls, shears, rows, row = views.shape
     block, size = CODE_SHAPE[1] // blocks * row, views.itemsize
     shape = blocks, FINGERS, rows - CODE_SHAPE[1] + 1, rolls, shears, block

@@ -28,6 +28,7 @@ ATTEMPTS = (
     Attempt(0.62, 0.8),
     Attempt(0.1, 0.6),
 )
+SHADOWED = Attempt(0.6, 0.7)  # first under a white lid, where shadow fills the narrow end of each gap
 SURE, ODDEST = 0.02, 0.4  # the oddness that ends the search, and the most that is still a hand
 FAINTEST = 22  # grey levels between fingers and glass; the print that a hand leaves behind is fainter
 DAYLIGHT = 55  # grey levels across the glass: with more, the light is the likeliest reason for a missed finger
@@ -77,7 +78,7 @@ def _sightings(pyramid: Pyramid) -> Iterator[_Sighting]:
     ways += [(finer, white, ATTEMPTS[:3])] * (finer is not usual)
     for level, on_white, attempts in ways:
         silhouettes = Silhouettes(level.image, on_white)
-        for attempt in attempts:
+        for attempt in (SHADOWED,) * on_white + attempts:
             yield _Sighting(level, silhouettes, list(filter(None, map(find_digits, silhouettes.shapes(attempt)))))
 
 

@@ -46,7 +46,8 @@ def _beside_gaps(digits: Digits) -> tuple[Array, Array, Array]:
     tips = np.array([digits.tips, np.roll(digits.tips, -1)])
     sides = digits.at(tips) - digits.at(digits.valleys)
     spans = np.array([digits.valleys - tips[0], tips[1] - digits.valleys]) % POINTS
-    deep = (np.abs(np.angle(sides[0] * sides[1].conj())) < 0.75) & (spans.min(0) > POINTS / 32) & (tips[0] != tips[1])
+    openings = np.angle(sides[1] * sides[0].conj())  # negative round the far end of a wrist, which is no gap
+    deep = (openings > 0) & (openings < 0.75) & (spans.min(0) > POINTS / 32)
     ends, _, widths = digits.fit(tips[:, deep], spans[:, deep])
     return ends.ravel(), widths.ravel(), np.abs(sides[:, deep]).ravel()
 
