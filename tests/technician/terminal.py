@@ -9,6 +9,10 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
+from tests.testbed.waiting import wait_for
+
 DIGITGATE = str(Path(sys.executable).with_name("digitgate"))
 
 
@@ -43,6 +47,8 @@ class Terminal:
         return self.finish()
 
     def ctrl_c(self):
+        # Python misses a signal that comes in the microseconds between showing a prompt and starting to read.
+        wait_for(lambda: psutil.Process(self.process.pid).status() == psutil.STATUS_SLEEPING, "the prompt")
         os.write(self._ours, b"\x03")
 
     def hang_up(self):

@@ -8,8 +8,8 @@ import digitgate_admin
 from digitgate_admin.main import main
 from tests.technician.reference import PAGE, commands, page
 
-SIGNED_TEXTS = ("cards", "formats")  # these pages quote texts such as "digitgate update", which are no commands
-MENTION = re.compile(r"(?:['`]|sudo |: |(?<!b)\"|^ +)digitgate((?: [a-z][a-z-]*)+)((?: --[a-z-]+)*)", re.MULTILINE)
+LABELS = ("archive", "authority", "cards", "formats")  # hold texts such as "digitgate update", which are no commands
+MENTION = re.compile(r"(?:['`]|sudo |: |\"|^ +)digitgate((?: [a-z][a-z-]*)+)((?: --[a-z-]+)*)", re.MULTILINE)
 
 
 def test_the_reference_lists_every_command_as_it_is():
@@ -30,7 +30,7 @@ def test_no_summary_is_cut_short_on_a_terminal_of_80_columns(group):
 def test_advice_names_only_commands_and_options_that_exist():
     known = {words[1:]: command for words, command in commands()}
     package = Path(digitgate_admin.__file__).parent
-    sources = [*package.rglob("*.py"), *(page for page in PAGE.parent.glob("*.md") if page.stem not in SIGNED_TEXTS)]
+    sources = [path for path in (*package.rglob("*.py"), *PAGE.parent.glob("*.md")) if path.stem not in LABELS]
     mentions = {mention for source in sources for mention in MENTION.findall(source.read_text())}
     assert len(mentions) > 20
     for words, flags in mentions:

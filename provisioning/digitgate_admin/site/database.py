@@ -49,7 +49,7 @@ class Database:
         self._lock = threading.RLock()
         self._stamp = 0
         with self._explained():
-            self._db = sqlite3.connect(path, PATIENCE, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
             self._db.executescript("PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA; PRAGMA temp_store = MEMORY")
             self._db.execute("PRAGMA cache_size = -50000")  # KiB; ids are random, so an import touches every page
         if self.one("PRAGMA user_version") > FORMAT:
