@@ -60,7 +60,7 @@ class Rig(ExitStack):
             self._collector.join()
 
     def join(self, name, folder):
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         if not self.site.doors.get(name):
             self.site.doors.put(Door(name))
         self.run("fleet", "join", name, "--output", folder / "fleet.pem")

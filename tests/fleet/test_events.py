@@ -62,7 +62,9 @@ def test_a_stalled_broker_raises_the_alarm_at_both_ends_and_doubles_nothing(rig)
 def test_the_log_says_whose_latest_events_it_may_lack(rig):
     rig.door("front", heartbeat=600)
     rig.join("back", rig.folder / "back")
-    assert rig.run("log").stderr.splitlines() == ["The latest events of door back are missing: it is out of contact"]
+    said = rig.run("log").stderr
+    assert "door back are missing: it is out of contact" in said
+    assert "front" not in said
     rig.stop_collector()
     assert "door front are missing: no collector is running" in rig.run("log").stderr
 

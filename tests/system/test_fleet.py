@@ -23,16 +23,17 @@ def test_a_card_revoked_while_a_door_is_cut_off_is_refused_everywhere_and_no_eve
         collector = rig.enter_context(subprocess.Popen(collect, env=rig.env))
         rig.callback(collector.terminate)
         wire, doors = rig.wire(), []
-        direct, watchful = {"port": rig.port}, {"port": wire.port, "heartbeat": 0.2, "alarm_after": 3}
-        for name, settings in (("front", direct), ("side", direct), ("back", watchful)):
-            door = rig.enter_context(RealDoor(tmp_path / name, name, rig.site.unlock()))
-            rig.env["DIGITGATE_SOCKET"] = str(door.socket)
-            rig.run("site", "door", "add", name)
-            door.configure({"fleet": {"broker": LOOPBACK, **settings}})
-            rig.join(name, door.credentials)
-            door.restart()
-            doors.append(door)
-        front, side, back = doors
+        for name in ("front", "side"):
+            rig.join(name, tmp_path / name / "credentials")
+            config = {"fleet": {"broker": LOOPBACK, "port": rig.port}}
+            doors.append(rig.enter_context(RealDoor(tmp_path / name, name, rig.site.unlock(), config)))
+        back = rig.enter_context(RealDoor(tmp_path / "back", "back", rig.site.unlock()))
+        doors.append(back)
+        rig.env["DIGITGATE_SOCKET"] = str(back.socket)
+        rig.run("site", "door", "add", "back")
+        back.configure({"fleet": {"broker": LOOPBACK, "port": wire.port, "heartbeat": 0.2, "alarm_after": 3}})
+        rig.join("back", back.credentials)
+        back.restart()
         wait_for(lambda: all(rig.health(door.name)["in_contact"] for door in doors))
 
         card = VirtualCard("2K")
@@ -58,7 +59,7 @@ def test_a_card_revoked_while_a_door_is_cut_off_is_refused_everywhere_and_no_eve
         wire.plugged = True
         back.until(lambda: not back.status().alarms)
         wait_for(lambda: not rig.health("back")["revocations_pending"])
-        for door in (front, side, back):
+        for door in doors:
             door.until(lambda door=door: door.is_locked)
             pulses = door.pulses
             assert door.enter(card, hand(1, 2)).reason == Refusal.REVOKED

@@ -72,8 +72,7 @@ def test_a_panel_with_the_wrong_key_gets_nothing_and_nor_does_the_right_one_late
     door = start_reader()
     with control_panel(cable, bytes(range(1, 17))) as panel:
         door.until(lambda: cable.was_refused)
-        door.enter(member.card, hand(1, 2))
-        door.until(lambda: any(event.outcome is Outcome.DENIED for event in door.events()))
+        assert door.enter(member.card, hand(1, 2)).outcome is Outcome.DENIED
         assert panel.get_event(0, 1) is None
     assert "secure channel" in door.status().faults["panel"]
     with control_panel(cable, KEY) as panel:

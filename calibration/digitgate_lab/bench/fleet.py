@@ -38,11 +38,11 @@ class _Door(BareDoor):
     """Real doors have a processor and a disk each. These take turns to save, so that saving holds up no arrival."""
 
     _disk = threading.Lock()
-    barred_at, reports = 0.0, 0
+    barred_at, cpu_then, reports = 0.0, 0.0, 0
 
     def deny(self, denials: Sequence[Denial]) -> None:
         self.store.bar(denials)
-        self.barred_at = time.monotonic()
+        self.barred_at, self.cpu_then = time.monotonic(), time.process_time()
         with self._disk:
             super().deny(denials)
 
@@ -86,13 +86,13 @@ def _revocations(fleet: PracticeFleet, doors: list[_Door], people: list[Person])
             revoke(fleet.locked, person)
         deliver_to_all(fleet.locked)
         confirmed.append(time.monotonic() - started)
-        cpu.append(time.process_time() - used)
+        cpu.append(max(door.cpu_then for door in doors) - used)
         in_force.append(max(door.barred_at for door in doors) - started)
         assert all((standing := door.store.standing(person.id)) and standing.revoked for door in doors)
     yield Figure(f"revocation in force at all {DOORS} doors, median", median(in_force), "s", at_most=1)
     yield Figure(f"revocation in force at all {DOORS} doors, worst", max(in_force), "s", at_most=1)
+    yield Figure("CPU of all those doors together until then, median", median(cpu), "s")
     yield Figure("revocation on every door's disk and confirmed, median", median(confirmed), "s")
-    yield Figure("CPU per door for that, median", 1000 * median(cpu) / DOORS, "ms")
 
 
 def _load(fleet: PracticeFleet, doors: list[_Door], entry: Report) -> Iterator[Figure]:

@@ -142,6 +142,9 @@ def _count_failure(turn: Turn, holder: str) -> None:
 
 def _grant(turn: Turn, holder: Holder, by: str) -> None:
     state, timing = turn.state, turn.state.settings.timing
+    if trouble := state.faults.get("panel"):
+        _deny(turn, Refusal.FAULT, holder.id, trouble)
+        return
     if state.settings.panel_decides and holder.number is not None:
         turn.actions.append(events.TellPanel(holder.number))
         turn.report(Outcome.FORWARDED, by, holder.id)
