@@ -29,7 +29,7 @@ class Recipe:
     """The choices that the paper leaves open."""
 
     geometry: Geometry = field(default_factory=Geometry)
-    mdf_through: str = "c"
+    mdf_through: str = "N-c"
 
 
 def train(dataset: Dataset, method: str, recipe: Recipe) -> Model:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from digitgate.biometrics.arrays import Array, Floats
+from digitgate.biometrics.arrays import Array
 
 
 def gabor_filters(degrees: Sequence[float], wavelength: float, across: float, along: float, reach: int) -> Array:
@@ -19,10 +19,3 @@ def gabor_filters(degrees: Sequence[float], wavelength: float, across: float, al
     wave = np.exp(2j * np.pi * off_line / wavelength)
     filters: Array = window * (wave - (window * wave).sum((1, 2), keepdims=True) / window.sum((1, 2), keepdims=True))
     return filters
-
-
-def soft_signs(lines: Array) -> Floats:
-    """Responses (images, rows, columns, filters), limited so that no crease dominates. Each image has unit power."""
-    soft = np.tanh(2 * lines / (np.sqrt((lines * lines).mean((1, 2), keepdims=True)) + 1e-9))
-    scaled: Floats = soft / (np.sqrt((soft * soft).mean((1, 2, 3), keepdims=True)) + 1e-9)
-    return scaled

@@ -29,7 +29,7 @@ def false_accept_rate(_context: click.Context, _option: click.Parameter, text: s
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The same seed, the same file.")
 @click.option("--light", type=click.Choice(["contrast", "histogram"]), help="pca, mdf, rd-lda.  [default: contrast]")
 @click.option("--digitprint-width", type=click.Choice(["L/6", "L/2.3"]), help="pca, mdf, rd-lda.  [default: L/6]")
-@click.option("--mdf-through", type=click.Choice(["c", "N-c"]), help="Principal components for mdf.  [default: c]")
+@click.option("--mdf-through", type=click.Choice(["N-c", "c"]), help="Principal components for mdf.  [default: N-c]")
 @click.option("--fusion", metavar="RULE", help="dct-lbp-svm: vote, or RULE/NORMALISATION.  [default: sum/min-max]")
 @click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
 def calibrate(
@@ -72,7 +72,7 @@ def calibrate(
         raise DigitgateError(f"cannot write {output}: {output.parent} is no folder that you can write to")
     dataset = read_folder(folder)
     terminal.print_notes(dataset.notes)
-    recipe = Recipe(Geometry(WIDTHS[digitprint_width or "L/6"], light or "contrast"), mdf_through or "c")
+    recipe = Recipe(Geometry(WIDTHS[digitprint_width or "L/6"], light or "contrast"), mdf_through or "N-c")
     model, summary = calibration.calibrate(dataset, method, far, seed, recipe, fusion)
     terminal.print_notes(summary.notes[len(dataset.notes) :])
     model.save(output)

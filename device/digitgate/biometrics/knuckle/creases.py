@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from digitgate.biometrics.arrays import Array, Grey
+from digitgate.biometrics.arrays import Array, Floats, Grey
 from digitgate.biometrics.graph import filter_bank
 from digitgate.biometrics.knuckle.matching import SAMPLES
 from digitgate.biometrics.texture import gabor_filters
@@ -39,3 +39,10 @@ def even_contrast(detail: Array) -> Array:
     energy = cv2.GaussianBlur(detail * detail, (0, 0), CONTRAST_SIGMA)
     even: Array = detail / np.sqrt(energy + 0.5 * np.median(energy[::4, ::4]) + 1e-9)
     return even
+
+
+def soft_signs(lines: Array) -> Floats:
+    """Responses (images, rows, columns, filters), limited so that no crease dominates. Each image has unit power."""
+    soft = np.tanh(2 * lines / (np.sqrt((lines * lines).mean((1, 2), keepdims=True)) + 1e-9))
+    scaled: Floats = soft / (np.sqrt((soft * soft).mean((1, 2, 3), keepdims=True)) + 1e-9)
+    return scaled

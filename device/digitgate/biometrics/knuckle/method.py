@@ -9,12 +9,18 @@ import numpy as np
 from digitgate.biometrics.arrays import Floats, Grey
 from digitgate.biometrics.encoder import Encoder
 from digitgate.biometrics.knuckle import quality
-from digitgate.biometrics.knuckle.creases import SKIN, detail_of, encoder_graph, even_contrast, log_brightness
+from digitgate.biometrics.knuckle.creases import (
+    SKIN,
+    detail_of,
+    encoder_graph,
+    even_contrast,
+    log_brightness,
+    soft_signs,
+)
 from digitgate.biometrics.knuckle.frame import standard_frame
 from digitgate.biometrics.knuckle.matching import SAMPLES, VIEW_BYTES, patches_of, view_of, view_scores
 from digitgate.biometrics.manifest import Manifest, Parts
 from digitgate.biometrics.method import Method
-from digitgate.biometrics.texture import soft_signs
 
 MOST_VIEWS = 6
 """Each is one more chance for a stranger, and the threshold was set for this many."""
@@ -22,8 +28,8 @@ VIEWS_AT_ONCE = 24
 
 
 def built_in() -> Parts:
-    """The threshold is extrapolated along an exponential tail; docs/figures.md has the fit."""
-    manifest = Manifest(name="knuckle", method="knuckle", threshold=2.31, false_accept_rate=1e-6, rise_per_decade=0.09)
+    """The threshold lies a little above where an exponential tail reaches the rate; docs/figures.md has the fit."""
+    manifest = Manifest(name="knuckle", method="knuckle", threshold=2.35, false_accept_rate=1e-6, rise_per_decade=0.09)
     return Parts(manifest, encoder_graph())
 
 
