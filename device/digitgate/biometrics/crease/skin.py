@@ -14,6 +14,7 @@ from digitgate.biometrics.pyramid import Pyramid
 
 @dataclass(frozen=True, eq=False)
 class Skin:
+    pyramid: Pyramid
     hand: Hand
     strips: Strips
     detail: Floats
@@ -29,4 +30,4 @@ def read_skin(scan: Grey) -> Skin:
     raw = detail_of(strips.grey)
     detail = without_bands(raw, strips)
     check_quality(hand, strips, detail)
-    return Skin(hand, strips, detail, banded=detail is not raw)
+    return Skin(pyramid, hand, strips, detail, banded=detail is not raw)

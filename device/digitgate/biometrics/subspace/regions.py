@@ -27,7 +27,7 @@ def sighted(scan: Grey) -> tuple[Pyramid, Hand]:
     skin = read_skin(scan)
     if skin.banded:
         raise Retry(Reason.NO_DETAIL)
-    return Pyramid(scan), skin.hand
+    return skin.pyramid, skin.hand
 
 
 def cut_regions(pyramid: Pyramid, hand: Hand, digitprint_width: float) -> list[Array]:
