@@ -43,7 +43,8 @@ class Entrance:
 
     async def scan(self, touch: int) -> None:
         try:
-            scan = await self._scanner.scan(lambda: self._door.is_serving(touch))
+            with self._workers.right_of_way.serving():
+                scan = await self._scanner.scan(lambda: self._door.is_serving(touch))
         except DeviceError as error:
             self._refuse(touch, error)
             return
@@ -56,7 +57,8 @@ class Entrance:
         if scan is None:
             return  # voided since the machine asked
         try:
-            standing = await self._workers.judge.run(self._judge, scan, claim, self._on_card.get(touch))
+            with self._workers.right_of_way.serving():
+                standing = await self._workers.judge.run(self._judge, scan, claim, self._on_card.get(touch))
         except Retry as retry:
             self._tell(events.ScanUnusable(touch, retry.reason))
         except TemplateError as error:
@@ -113,8 +115,7 @@ class Entrance:
 
     def _judge(self, scan: Grey, claim: Claim | None, on_card: OnCard) -> Standing | None:
         roster = self._loaded()
-        with self._workers.right_of_way.serving():
-            if claim is None:
-                return roster.store.standing(roster.recogniser.identify(scan))
-            roster.recogniser.verify(scan, roster.store.templates(claim.holder) if on_card is None else on_card)
-            return roster.store.standing(claim.holder)
+        if claim is None:
+            return roster.store.standing(roster.recogniser.identify(scan))
+        roster.recogniser.verify(scan, roster.store.templates(claim.holder) if on_card is None else on_card)
+        return roster.store.standing(claim.holder)
