@@ -36,8 +36,8 @@ class Summary:
 
     def _strangers(self) -> list[str]:
         shown = (
-            f"Shown on {self.evidence.people} people absent from training ({self.evidence.pairs:,} pairs of people, "
-            f"{self.evidence.errors:,} false accepts): at most {one_in(self.evidence.bound)}, with 95% confidence."
+            f"Shown on {self.evidence.people} people absent from training (pairs of people: {self.evidence.pairs:,}; "
+            f"false accepts: {self.evidence.errors:,}): at most {one_in(self.evidence.bound)}, with 95% confidence."
         )
         short = (
             f"That is too few to show {one_in(self.false_accept_rate)}: it would take {self.people_needed:,} people. "
