@@ -13,10 +13,17 @@ from digitgate.biometrics.crease.skin import read_skin
 from digitgate.biometrics.crease.strips import COLUMNS, FINGERS, ROWS
 from digitgate.biometrics.encoder import Encoder
 from digitgate.biometrics.graph import narrow_filter_bank
-from digitgate.biometrics.manifest import Manifest, Parts
+from digitgate.biometrics.manifest import Evidence, Manifest, Parts
 from digitgate.biometrics.method import Method
 
-MANIFEST = Manifest(name="crease", method="crease", threshold=0.095, false_accept_rate=1e-6, rise_per_decade=0.008)
+MANIFEST = Manifest(  # from `make bench ONLY=accuracy`
+    name="crease",
+    method="crease",
+    threshold=0.095,
+    false_accept_rate=1e-6,
+    rise_per_decade=0.008,
+    evidence=Evidence(pairs=8128, errors=0, people=128, bound=3.7e-4, extrapolated=True),
+)
 
 
 def built_in() -> Parts:
