@@ -6,10 +6,10 @@ from digitgate.audit import printable
 from digitgate.biometrics.method import BUILT_IN
 from digitgate.biometrics.model import Model
 from digitgate.errors import DigitgateError
-from digitgate.update import Activation
 from digitgate_admin.door.status import short_name
 from digitgate_admin.models.vetting import is_proven
 from digitgate_admin.site import Site
+from digitgate_admin.site.models import running
 from digitgate_admin.site.person import Person
 
 SETTING = "installed models"
@@ -32,11 +32,6 @@ class Installed(Struct, frozen=True):
     @property
     def label(self) -> str:
         return self.key if self.key in BUILT_IN else f"{self.name} ({short_name(self.key)})"
-
-
-def running(activation: Activation) -> tuple[str, ...]:
-    """In the order in which a door looks for the model of a template."""
-    return activation.active, *activation.kept
 
 
 def installed(site: Site) -> dict[str, Installed]:

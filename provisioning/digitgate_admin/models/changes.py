@@ -5,9 +5,10 @@ from msgspec.structs import replace
 from digitgate.biometrics.model import Model
 from digitgate.errors import DigitgateError
 from digitgate.update import Activation
-from digitgate_admin.models.catalogue import Installed, dependants, find, installed, running, save
+from digitgate_admin.models.catalogue import Installed, dependants, find, installed, save
 from digitgate_admin.models.vetting import is_proven, self_test, what_was_shown
 from digitgate_admin.site import Site
+from digitgate_admin.site.models import running
 from digitgate_admin.site.people import labels
 
 

@@ -20,8 +20,8 @@ class Models:
 
     def activate(self, activation: Activation) -> None:
         with self._db.transaction():
-            before, serial = _named(self.activation), self._db.stamp()
-            for name in _named(activation) - before:
+            before, serial = running(self.activation), self._db.stamp()
+            for name in set(running(activation)).difference(before):
                 self._db.rows("UPDATE models SET serial = ? WHERE fingerprint = ?", serial, name)
             self._db.put("activation", activation, serial)
 
@@ -56,8 +56,9 @@ class Models:
 
     def files_named_after(self, serial: int) -> tuple[bytes, ...]:
         query = "SELECT file FROM models WHERE fingerprint = ? AND serial > ?"
-        return tuple(file for name in sorted(_named(self.activation)) if (file := self._db.one(query, name, serial)))
+        return tuple(file for name in sorted(running(self.activation)) if (file := self._db.one(query, name, serial)))
 
 
-def _named(activation: Activation) -> set[str]:
-    return {activation.active, *activation.kept}
+def running(activation: Activation) -> tuple[str, ...]:
+    """In the order in which a door looks for the model of a template."""
+    return activation.active, *activation.kept
