@@ -34,6 +34,14 @@ def deny(store, *denials):
     store.save_denials()
 
 
+def test_a_damaged_row_keeps_no_denial_from_being_saved(store, path):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE holders SET line = x'00' WHERE id = ?", [A])
+    deny(store, Denial(A, issue=1), Denial(B, issue=1))
+    again = Store(path, KEY)
+    assert (again.standing(A), again.standing(B).revoked) == (None, True)
+
+
 def test_door_with_no_roster_knows_nobody(path):
     assert Store(path, KEY).standing(A) is None
     assert not path.exists()

@@ -2,12 +2,15 @@ import csv
 import io
 import json
 import os
+from contextlib import closing
 from datetime import datetime
 
 import pytest
 
 from digitgate.access.reports import Outcome
 from digitgate.audit import LoggedEvent
+from digitgate.eventlog import EventLog
+from digitgate.runtime.protocol import MOST_EVENTS
 from digitgate_admin.site import Door, Person
 from tests.system.hands import hand
 from tests.technician.people import enrol
@@ -112,6 +115,18 @@ def test_a_door_without_a_site_asks_its_daemon(run, site, door, tmp_path, monkey
     assert "knows no names" in run("log --person Ada", 1).stderr
     assert "this is the door front" in run("log --door back", 1).stderr
     assert "no site in" in run(f"log --site {tmp_path / 'elsewhere'}", 1).stderr
+
+
+def test_a_doors_long_log_comes_whole_and_in_order_though_the_daemon_sends_it_in_pages(
+    run, door, tmp_path, monkeypatch
+):
+    times = [1.9e9 + number // 3 for number in range(2 * MOST_EVENTS + 5)]
+    old = [LoggedEvent(f"{n}", time, True, "front", Outcome.EXIT, f"r{n}") for n, time in enumerate(times)]
+    with closing(EventLog(door.state / "events.db")) as log:
+        log.add(old)
+    monkeypatch.setenv("DIGITGATE_SITE", str(tmp_path / "elsewhere"))
+    rows = csv.DictReader(io.StringIO(run("log --outcome exit --csv").stdout))
+    assert [row["reason"] for row in rows] == [event.reason for event in old]
 
 
 def test_with_neither_site_nor_daemon_it_points_to_the_journal(run):

@@ -1,16 +1,19 @@
 """Where `digitgate log` finds events: in the site's collected log, or in that of the door on this machine."""
 
+import math
 from zoneinfo import ZoneInfo
+
+from msgspec.structs import replace
 
 from digitgate.audit import LoggedEvent, Query
 from digitgate.errors import DigitgateError
-from digitgate.runtime.protocol import DoorStatus, FindEvents, Status
+from digitgate.runtime.protocol import MOST_EVENTS, DoorStatus, FindEvents, Status
 from digitgate_admin.cli.output import say
 from digitgate_admin.control import DoorConnection, running_daemon
 from digitgate_admin.site import Site
 from digitgate_admin.site.delivery import collect_events
 
-SEARCH_TIME = 120  # seconds, for a door to send its whole log
+SEARCH_TIME = 120  # seconds, for a door to search its whole log
 
 
 class SiteLog:
@@ -42,5 +45,13 @@ class DoorLog:
     def find(self, query: Query, collect: bool) -> list[LoggedEvent]:
         if set(query.doors) - {self._status.name}:
             raise DigitgateError(f"this is the door {self._status.name}: for others, run this where the site is")
+        found: dict[str, LoggedEvent] = {}  # newest first
         with DoorConnection.local() as door:
-            return door.ask(FindEvents(query), list[LoggedEvent], SEARCH_TIME)
+            while query.limit is None or len(found) < query.limit:
+                page = door.ask(FindEvents(query), list[LoggedEvent], SEARCH_TIME)
+                known = len(found)
+                found |= {event.id: event for event in reversed(page)}
+                if len(page) < MOST_EVENTS or len(found) == known:
+                    break
+                query = replace(query, until=math.nextafter(page[0].time, math.inf))
+        return list(found.values())[: query.limit][::-1]

@@ -9,7 +9,16 @@ from msgspec import Struct
 from digitgate.access.roster import Denial
 from digitgate.audit import LoggedEvent, printable
 from digitgate.errors import DigitgateError
-from digitgate.runtime.protocol import Apply, Deny, DoorStatus, EventsAfter, ListDenials, SetLockdown, Status
+from digitgate.runtime.protocol import (
+    MOST_EVENTS,
+    Apply,
+    Deny,
+    DoorStatus,
+    EventsAfter,
+    ListDenials,
+    SetLockdown,
+    Status,
+)
 from digitgate.update import seal_update
 from digitgate_admin.control import DoorConnection, DoorRefused
 from digitgate_admin.site.doors import Door
@@ -19,7 +28,6 @@ from digitgate_admin.site.site import Site
 
 GREETING, LOADING = 30, 600  # seconds: for SSH to log in, and for a door to take the largest update
 _AT_ONCE = 8
-_BATCH = 10_000
 
 
 class Receipt(Struct, frozen=True):
@@ -102,9 +110,9 @@ def _collect(site: Site, door: Door) -> None:
 def _catch_up(site: Site, door: Door, connection: DoorConnection) -> None:
     last = site.log.last_from(door.name)
     while True:
-        events = connection.ask(EventsAfter(last, _BATCH), list[LoggedEvent], GREETING)
+        events = connection.ask(EventsAfter(last), list[LoggedEvent], GREETING)
         site.log.add(event for event in events if event.door == door.name)
-        if len(events) < _BATCH or events[-1].id == last:
+        if len(events) < MOST_EVENTS or events[-1].id == last:
             return
         last = events[-1].id
 
@@ -123,7 +131,7 @@ def _deny(site: Site, door: Door, connection: DoorConnection, known: list[Denial
         serial, denials, lockdown = site.serial, site.people.denials(), site.lockdown
     held = {denial.holder: denial for denial in known}
     if lockdown and lockdown.on and lockdown.serial > door.denied:
-        connection.tell(SetLockdown(True))
+        connection.tell(SetLockdown(True, relayed=True))
     if missing := tuple(d for d in denials if d.holder not in held or d.merged(held[d.holder]) != held[d.holder]):
         connection.tell(Deny(missing), LOADING)
     site.doors.update(door.name, denied=serial)
