@@ -179,7 +179,8 @@ class Store:
     def has_unsaved_denials(self) -> bool:
         return bool(self._unsaved)
 
-    def save_denials(self) -> None:
+    def save_denials(self) -> list[str]:
+        """Returns whose they were."""
         with self._writing:
             saving = self._unsaved
             if not self._path.exists():
@@ -190,6 +191,7 @@ class Store:
                 self._unsaved = {
                     holder: denial for holder, denial in self._unsaved.items() if saving.get(holder) != denial
                 }
+        return list(saving)
 
     def _replace(self, update: Update) -> None:
         """A whole roster is built in a new file, so entries never wait for it."""
@@ -226,9 +228,11 @@ class Store:
 
     def _write_denials(self, db: sqlite3.Connection, denials: Iterable[Denial]) -> None:
         for denial in denials:
-            line = self._line(db, denial.holder)
-            row = db.execute("SELECT templates FROM holders WHERE id = ?", [denial.holder]).fetchone()
-            enrolment = Enrolment(line.holder, self._templates(denial.holder, row[0])) if line.holder else None
+            line, enrolment = _Line(None, denial), None
+            with suppress(FormatError):  # a damaged row admits nobody, and must not keep the others from being saved
+                line = self._line(db, denial.holder)
+                row = db.execute("SELECT templates FROM holders WHERE id = ?", [denial.holder]).fetchone()
+                enrolment = Enrolment(line.holder, self._templates(denial.holder, row[0])) if line.holder else None
             self._put(db, enrolment, denial.merged(line.denial))
 
     def _put(self, db: sqlite3.Connection, enrolment: Enrolment | None, denial: Denial) -> None:

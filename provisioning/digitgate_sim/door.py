@@ -79,6 +79,7 @@ class VirtualDoor:
         write_whole(self._short / "clock", msgspec.json.encode(setting))
 
     def start(self) -> None:
+        scans = self.glass.scans
         with self.output.open("ab") as output:
             command = [*self._command(), "--config", str(self.config_path)]
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output, env=self.env)
@@ -90,6 +91,7 @@ class VirtualDoor:
                 self._note(event)
         threading.Thread(target=self._listen, args=[watch], daemon=True).start()
         self.until(lambda: self.status().ready, "the door to be ready")
+        self.until(lambda: self.glass.scans > scans or "scanner" in self.status().faults, "its scan of the glass")
 
     def stop(self) -> int:
         self.process.terminate()

@@ -114,6 +114,18 @@ def test_sites_old_order_cannot_lift_a_later_lockdown():
     assert not door.state.lockdown
 
 
+def test_an_order_that_the_door_missed_cannot_lift_a_lockdown_ordered_at_the_door():
+    before = PaperDoor()
+    before.handle(events.LockdownOrdered(True, "root"))
+    door = PaperDoor(before.state.memory)
+    door.handle(events.LockdownOrdered(False, "the site", serial=8))
+    assert door.state.lockdown
+    door.handle(events.LockdownOrdered(False, "root"))
+    door.handle(events.LockdownOrdered(True, "root", relayed=True))
+    door.handle(events.LockdownOrdered(False, "the site", serial=9))
+    assert not door.state.lockdown
+
+
 def test_long_unlock_is_short_ones_renewed_and_a_clock_jump_changes_nothing():
     door = PaperDoor()
     door.handle(events.UnlockOrdered(60, "root"))

@@ -65,6 +65,37 @@ def test_smudges_side_light_and_a_ghost_of_the_last_hand_neither_grant_nor_count
     assert_gets_in(door, holder)
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_strong_or_greasy_ghost_neither_grants_nor_counts(practice, holder, start_door, restart):
+    other = practice.enrol([hand(2, 0)])
+    door, last = start_door(), hand(1, 2)
+    assert door.enter(holder.card, last).outcome == "granted"
+    door.until(lambda: door.is_locked)
+    noise = np.random.default_rng(0).normal(12, 1, last.shape)
+    for residue in (0.25 * last, 0.08 * last + 20 * cv2.blur(np.float32(last > 80), (5, 5))):
+        ghost = (noise + residue).astype(np.uint8)
+        if restart:
+            door.glass.lay(ghost)
+            door.restart()
+        assert [door.enter(member.card, ghost).outcome for member in (holder, other)] == ["retry", "retry"]
+    assert_gets_in(door, holder)
+
+
+def test_a_scanner_that_froze_before_a_restart_replays_nothing(holder, start_door):
+    door = start_door()
+    assert_gets_in(door, holder)
+    door.glass.fail(Fault.FROZEN)
+    door.restart()
+    assert decision(door.enter(holder.card, hand(2, 2))) == ("denied", "fault")
+
+
+def test_a_scan_over_the_size_limit_is_a_fault_and_the_next_holder_gets_in(holder, start_door):
+    door = start_door()
+    refused = door.enter(holder.card, cv2.resize(hand(1, 2), (10_000, 10_001)))
+    assert (decision(refused), "megapixels" in refused.detail) == (("denied", "fault"), True)
+    assert_gets_in(door, holder)
+
+
 def test_reader_and_pcscd_go_and_come_back(holder, start_door):
     door = start_door(real=True)
     for go, come_back in ((lambda: door.pad.fail(Fault.VANISH), door.pad.mend), (door.pad.stop, door.pad.start)):

@@ -1,6 +1,7 @@
 """A corrupt, full or read-only disk, and a kill in the middle of each kind of write."""
 
 import itertools
+import mmap
 import os
 import random
 import sqlite3
@@ -13,9 +14,9 @@ import pytest
 
 from digitgate.access.reports import Outcome
 from digitgate.access.roster import Denial, Holder, Mode
-from digitgate.audit import LoggedEvent
-from digitgate.runtime.protocol import Apply, Deny, EventsAfter, ListDenials, SetLockdown
-from digitgate.update import Enrolment, Lockdown
+from digitgate.audit import LoggedEvent, Query
+from digitgate.runtime.protocol import Apply, Deny, EventsAfter, FindEvents, ListDenials, SetLockdown
+from digitgate.update import Enrolment
 from digitgate_admin.control import DoorRefused, DoorUnreachable
 from tests.system.hands import assert_gets_in, decision, hand
 from tests.system.rig import RealDoor
@@ -119,6 +120,18 @@ def test_corrupt_event_log_is_set_aside_and_reported(holder, start_door):
     assert {("warning", "event-log"), ("granted", "card")} <= set(map(decision, logged(door)))
 
 
+def test_a_store_that_could_not_be_read_is_tried_again_though_it_never_changes(holder, start_door):
+    door = start_door()
+    door.stop()
+    with (door.state / "store.db").open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+        header, content[:16] = content[:16], bytes(16)
+        door.start()
+        assert "store" in door.status().faults
+        content[:16] = header  # a second write to a mapped page leaves the file's times alone
+        door.until(lambda: not door.status().faults)
+    assert_gets_in(door, holder)
+
+
 CROWD = tuple(Enrolment(Holder(f"{number:016x}", Mode.BADGE), (os.urandom(1000),)) for number in range(1000))
 
 
@@ -132,8 +145,7 @@ def test_kill_during_a_write_loses_nothing_that_was_acknowledged(practice, holde
         if kind == "denial":
             door.tell(Deny((Denial(CROWD[0].holder.id, issue=number),)))
         elif kind == "lockdown":
-            door.tell(Apply(practice.update(base=1, enrolments=(), lockdown=Lockdown(number, True))))
-            door.tell(SetLockdown(True))
+            door.tell(SetLockdown(number % 2 == 0))
         else:
             door.tell(Apply(practice.update(base=int(kind == "update"), enrolments=everyone)))
 
@@ -147,7 +159,10 @@ def test_kill_during_a_write_loses_nothing_that_was_acknowledged(practice, holde
                 acknowledged, serial, seen = number, practice.serial, logged(door)
         door.restart()
         status = door.status()
-        assert (status.faults, status.lockdown, door.is_locked) == ({}, kind == "lockdown", True)
+        assert (status.faults, door.is_locked) == ({}, True)
+        orders = door.ask(FindEvents(Query(outcomes=(Outcome.LOCKDOWN,))), list[LoggedEvent])
+        assert not any("may have been on" in order.detail for order in orders)
+        assert kind == "lockdown" or not status.lockdown
         assert status.serial >= serial
         assert logged(door)[: len(seen)] == seen
         door.until(lambda: door.status().holders == len(everyone))

@@ -52,6 +52,15 @@ def test_lockdown_survives_a_kill_and_yields_to_fire(holder, start_door):
     assert_gets_in(door, holder)
 
 
+def test_unlocked_hours_that_arrive_with_a_lockdown_never_pulse_the_strike(practice, start_door):
+    door, rules = start_door(), Rules(unlocked={"front": (Span(frozenset(range(7)), time(0), time(0)),)})
+    door.set_clock(datetime(2040, 1, 2, 12, tzinfo=UTC))
+    door.tell(Apply(practice.update(rules=rules, lockdown=Lockdown(2, on=True))))
+    assert (door.status().lockdown, door.pulses) == (True, 0)
+    door.tell(Apply(practice.update(rules=rules, lockdown=Lockdown(3, on=False))))
+    door.until(lambda: not door.is_locked)
+
+
 def test_sites_lockdown_is_obeyed_once_and_a_door_that_forgets_assumes_the_worst(practice, start_door):
     door = start_door()
     door.tell(Apply(practice.update(lockdown=Lockdown(2, on=True))))
@@ -135,7 +144,7 @@ def test_card_revoked_during_its_scan_stays_out(holder, start_door):
     door.glass.carriage = 3
     door.glass.lay(hand(1, 2))
     door.pad.present(holder.card)
-    door.until(lambda: door.glass.scans_started)
+    door.until(lambda: door.glass.scans_started > 1)
     door.tell(Deny((Denial(holder.holder.id, issue=1),)))
     assert door.wait_for(Outcome.DENIED).reason == "revoked"
     assert door.pulses == 0

@@ -135,7 +135,7 @@ def test_second_card_mid_scan_does_not_inherit_the_scan(practice, holder, start_
     door.glass.carriage = 3
     door.glass.lay(hand(2, 2), hand(1, 2))  # either scan would open, if it were paired with the wrong touch
     door.pad.present(holder.card)
-    door.until(lambda: door.glass.scans_started and len(door.history(BUZZER)) > 1, "the first card's beep")
+    door.until(lambda: door.glass.scans_started > 1 and len(door.history(BUZZER)) > 1, "the first card's beep")
     door.pad.present(second.card)
     event = door.wait_for(DECISIONS)
     assert (*decision(event), event.holder) == ("denied", "no-match", second.holder.id)

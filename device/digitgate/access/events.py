@@ -89,6 +89,7 @@ class LockdownOrdered:
     on: bool
     user: str
     serial: int | None = None  # set where the order is the site's
+    relayed: bool = False  # for the site, ahead of its signed order
 
 
 @dataclass(frozen=True)

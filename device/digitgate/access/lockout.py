@@ -21,3 +21,4 @@ class Memory:
     failures: Mapping[str, int] = field(default_factory=dict)  # in a row, by holder
     # A delay that a restart interrupts begins again: the wall clock cannot be trusted to say how much was served.
     delayed: frozenset[str] = frozenset()
+    lockdown_is_local: bool = False  # ordered at this door, so that no late order of the site lifts it

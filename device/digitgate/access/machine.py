@@ -26,6 +26,7 @@ def start(settings: DoorSettings, memory: Memory, inputs: frozenset[Input], now:
     delays = {who: now.ticks + lockout.delay(memory.failures.get(who, 0)) for who in memory.delayed}
     state = State(settings, inputs=inputs, failures=memory.failures, delayed_until=delays, opened_at=now.ticks)
     state.lockdown, state.lockdown_serial = memory.lockdown, memory.lockdown_serial
+    state.lockdown_is_local = memory.lockdown_is_local
     turn = Turn(state, now)
     for urgent in inputs & {Input.FIRE, Input.TAMPER}:
         _input_changed(turn, urgent, active=True)
@@ -131,6 +132,11 @@ def _lockdown_ordered(turn: Turn, order: events.LockdownOrdered) -> None:
         if order.serial <= state.lockdown_serial:
             return
         state.lockdown_serial = order.serial
+        if state.lockdown_is_local and not order.on:
+            turn.report(Outcome.REFUSED, "lockdown", user=order.user, detail="it can be lifted only at this door")
+            return
+    elif not (order.relayed and order.on):
+        state.lockdown_is_local = order.on
     state.lockdown = order.on
     if order.on:
         state.granted_until = state.ordered_until = NEVER

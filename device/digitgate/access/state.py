@@ -53,6 +53,7 @@ class State:
 
     lockdown: bool = False
     lockdown_serial: int = 0
+    lockdown_is_local: bool = False
     scheduled: bool = False
     granted_until: float = NEVER
     exit_until: float = NEVER
@@ -70,4 +71,5 @@ class State:
 
     @property
     def memory(self) -> Memory:
-        return Memory(self.lockdown, self.lockdown_serial, self.failures, frozenset(self.delayed_until))
+        delayed = frozenset(self.delayed_until)
+        return Memory(self.lockdown, self.lockdown_serial, self.failures, delayed, self.lockdown_is_local)

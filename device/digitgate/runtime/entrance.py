@@ -9,6 +9,7 @@ from digitgate.biometrics.retry import Retry
 from digitgate.biometrics.template import TemplateError
 from digitgate.card.link import CardGone, Link
 from digitgate.card.reading import CardRefused, ForeignCard, is_random_serial, read_record, read_serial
+from digitgate.errors import DigitgateError
 from digitgate.hardware.child import DeviceError
 from digitgate.runtime.door import Door
 from digitgate.runtime.recogniser import Denied
@@ -63,7 +64,7 @@ class Entrance:
             self._tell(events.ScanUnusable(touch, retry.reason))
         except TemplateError as error:
             self._refuse(touch, Denied(Refusal.NO_TEMPLATE, str(error)))
-        except (Denied, StoreError) as error:
+        except (Denied, DigitgateError) as error:
             self._refuse(touch, error)
         else:
             self._tell(events.Matched(touch, standing))
@@ -78,7 +79,7 @@ class Entrance:
         self._door.handle(result)
         self.forget()
 
-    def _refuse(self, touch: int, error: Denied | DeviceError | StoreError) -> None:
+    def _refuse(self, touch: int, error: Denied | DigitgateError) -> None:
         if isinstance(error, StoreError) and self._roster:
             self._roster.trouble(error)
         denied = error if isinstance(error, Denied) else Denied(Refusal.FAULT, str(error))
@@ -115,7 +116,8 @@ class Entrance:
 
     def _judge(self, scan: Grey, claim: Claim | None, on_card: OnCard) -> Standing | None:
         roster = self._loaded()
-        if claim is None:
-            return roster.store.standing(roster.recogniser.identify(scan))
-        roster.recogniser.verify(scan, roster.store.templates(claim.holder) if on_card is None else on_card)
-        return roster.store.standing(claim.holder)
+        with self._scanner.ghosts.watching(scan):
+            if claim is None:
+                return roster.store.standing(roster.recogniser.identify(scan))
+            roster.recogniser.verify(scan, roster.store.templates(claim.holder) if on_card is None else on_card)
+            return roster.store.standing(claim.holder)

@@ -10,6 +10,7 @@ from digitgate.access.signals import Input, Signal
 from digitgate.audit import Query
 
 DEFAULT_SOCKET = "/run/digitgate/control"
+MOST_EVENTS = 10_000
 MESSAGE_LIMIT = 401_000_000  # bytes: the largest update, with its envelope
 LONGEST_UNLOCK = 24 * 3600  # seconds
 LONGEST_LOAN = 300
@@ -58,6 +59,7 @@ class Unlock(_Request, frozen=True):
 
 class SetLockdown(_Request, frozen=True):
     on: bool
+    relayed: bool = False  # for the site, whose signed order may then lift it
 
 
 class Clear(_Request, frozen=True):
@@ -87,7 +89,7 @@ class ActiveModel(_Request, frozen=True):
 
 
 class FindEvents(_Request, frozen=True):
-    """Answered with a list of `LoggedEvent`."""
+    """Answered with a list of `LoggedEvent`: the newest that match, and at most `MOST_EVENTS`."""
 
     query: Query
 
@@ -96,7 +98,7 @@ class EventsAfter(_Request, frozen=True):
     """Answered with a list of `LoggedEvent`."""
 
     last: str | None
-    limit: Annotated[int, Meta(ge=1, le=100_000)] = 10_000
+    limit: Annotated[int, Meta(ge=1, le=MOST_EVENTS)] = MOST_EVENTS
 
 
 class Watch(_Request, frozen=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from digitgate.access.events import LockdownOrdered, RulesChanged
+from digitgate.access.events import Event, LockdownOrdered, RulesChanged
 from digitgate.access.reports import Outcome, Report
 from digitgate.access.roster import Denial, Mode
 from digitgate.access.state import NO_RULES
@@ -32,6 +32,7 @@ class Roster:
         self._changing = asyncio.Lock()
         self._loaded: object = None  # the file's identity when it was last read without trouble
         self._damaged: object = None  # and when it was found damaged
+        self._is_read = False  # until then it is tried again: a passing read error looks like damage
         self.ready = asyncio.Event()
 
     @property
@@ -43,12 +44,12 @@ class Roster:
         while True:
             await self.refresh()
             with suppress(StoreError):
-                await self._save_denials(())
+                await self._save_denials()
             await asyncio.sleep(CHECK)
 
     async def refresh(self, again: bool = False) -> None:
         async with self._changing:
-            if again or self._identity() not in (self._loaded, self._damaged):
+            if again or not self._is_read or self._identity() not in (self._loaded, self._damaged):
                 await self._load(None)
 
     def trouble(self, error: StoreError) -> None:
@@ -74,7 +75,7 @@ class Roster:
             for denial in denials:
                 self._door.report(Report(Outcome.CHANGED, "denials", denial.holder, user, _in_words(denial)))
         try:
-            await self._save_denials([denial.holder for denial in denials])
+            await self._save_denials()
         except StoreError as error:
             raise StoreError(f"in force until the door restarts, but not yet saved: {error}") from error
 
@@ -87,12 +88,17 @@ class Roster:
             raise DigitgateError("the door has no model loaded: see its faults")
         return await self._workers.roster.run(model.to_bytes)
 
-    async def _save_denials(self, changed: Iterable[str]) -> None:
+    async def _save_denials(self) -> None:
         async with self._changing:
             in_step = self._identity() == self._loaded
             if self.store.has_unsaved_denials:
-                await self._workers.roster.run(self.store.save_denials)
-                await self._load(list(changed) or None if in_step else None)
+                try:
+                    saved = await self._workers.roster.run(self.store.save_denials)
+                except StoreError as error:
+                    self._door.set_warning("denials", f"denials are in force, but a restart would lose them: {error}")
+                    raise
+                await self._load(saved if in_step else None)
+            self._door.set_warning("denials", None)
 
     def _apply(self, sealed: bytes) -> Update:
         update = open_update(sealed, self.keys, self._workers.right_of_way.give)
@@ -109,7 +115,7 @@ class Roster:
 
     async def _load(self, changed: list[str] | None) -> None:
         """`changed` names the only holders whose templates may differ; None is anyone."""
-        identity, run = self._identity(), self._workers.roster.run
+        identity, run, self._is_read = self._identity(), self._workers.roster.run, False
         try:
             self._follow(await run(self.store.head))
         except StoreError as error:
@@ -128,15 +134,17 @@ class Roster:
             self._damaged = identity
             self._door.set_fault("store", f"a model does not load: {error}")
         else:
-            self._loaded, self._damaged = identity, None
+            self._loaded, self._damaged, self._is_read = identity, None, True
             self._door.set_fault("store", None if self.head.serial else "no roster yet: push one from the site")
         self.ready.set()
 
     def _follow(self, head: Head) -> None:
         self.head = head
-        self._door.handle(RulesChanged(head.rules))
-        if head.lockdown:
-            self._door.handle(LockdownOrdered(head.lockdown.on, "the site", head.lockdown.serial))
+        news: list[Event] = [RulesChanged(head.rules)]
+        if order := head.lockdown:  # never a moment with unlocked hours that the lockdown should have overruled
+            news.insert(0 if order.on else 1, LockdownOrdered(order.on, "the site", order.serial))
+        for event in news:
+            self._door.handle(event)
 
     def _activate(self) -> bool:
         return self.recogniser.activate(self.recogniser.prepare(self.head.activation, self.store.model_file))

@@ -1,14 +1,15 @@
 """Looks after the scanner: keeps it open, notices a frozen one or dirty glass, and brings it back after a fault."""
 
 import asyncio
-import math
 import time
 import zlib
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 
 from digitgate.biometrics.arrays import Grey
+from digitgate.biometrics.ghosts import Ghosts
 from digitgate.biometrics.glass import is_dirty
 from digitgate.hardware.child import DeviceError
 from digitgate.hardware.scanner import ScannerProcess
@@ -16,18 +17,23 @@ from digitgate.runtime.door import Door
 from digitgate.runtime.workers import Worker
 
 RETRY = 2.0  # seconds from the start of one attempt to the next, while it is faulty
-FIRST_CHECK = 60.0  # seconds of idleness; many scanners calibrate at their first scan, and no holder should wait
 
 
 class ScannerService:
     def __init__(self, door: Door, device: ScannerProcess, worker: Worker) -> None:
         self._door, self._device, self._worker = door, device, worker
         self._recent: deque[int] = deque(maxlen=8)
-        self._used_at, self._is_warm = time.monotonic(), False
+        self._used_at = -inf  # many scanners calibrate at their first scan, and no holder should wait for that
+        self.ghosts = Ghosts()
         self.ready = asyncio.Event()
 
     async def scan(self, wanted: Callable[[], bool] = lambda: True) -> Grey | None:
         """A scan that starts after this call. None if, by the time that the carriage is free, it is not wanted."""
+        if not self._recent:  # the first image has none before it, to show it up as stale
+            await self._take(wanted)
+        return await self._take(wanted)
+
+    async def _take(self, wanted: Callable[[], bool]) -> Grey | None:
         self._used_at = time.monotonic()
         try:
             scan = await self._worker.run(lambda: self._scan() if wanted() else None)
@@ -35,7 +41,7 @@ class ScannerService:
             self._door.set_fault("scanner", error)
             raise
         if scan is not None:
-            self._used_at, self._is_warm = time.monotonic(), True
+            self._used_at = time.monotonic()
             self._door.set_fault("scanner", None)
         return scan
 
@@ -43,15 +49,16 @@ class ScannerService:
         await self._open()
         self.ready.set()
         while True:
-            await asyncio.sleep(min(self._rest, RETRY) / 4)
             if time.monotonic() - self._used_at >= self._rest:
                 with suppress(DeviceError):
                     await self._check_glass()
+            await asyncio.sleep(min(self._rest, RETRY) / 4)
 
     async def replace(self, device: ScannerProcess) -> None:
         old, self._device = self._device, device
         await self._worker.run(old.close)
         await self._open()
+        self._used_at = -inf
 
     def close(self) -> None:
         self._device.close()
@@ -59,12 +66,9 @@ class ScannerService:
     @property
     def _rest(self) -> float:
         state = self._door.state
-        if "scanner" in state.faults:
-            return RETRY
-        return min(state.settings.timing.glass_check, math.inf if self._is_warm else FIRST_CHECK)
+        return RETRY if "scanner" in state.faults else state.settings.timing.glass_check
 
     async def _open(self) -> None:
-        self._is_warm = False
         try:
             await self._worker.run(self._device.open)
         except DeviceError as error:
@@ -75,8 +79,9 @@ class ScannerService:
             return self._door.state.entry is None and not self._door.state.lent
 
         touches = self._door.state.touches
-        scan = await self.scan(idle) if idle() else None
+        scan = await self._take(idle) if idle() else None
         if scan is not None and touches == self._door.state.touches:  # else that may be a hand
+            await self._worker.run(self.ghosts.saw_glass, scan)
             dirty = await self._worker.run(is_dirty, scan)
             self._door.set_warning("glass", "the glass needs cleaning, or something lies on it" if dirty else None)
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, assert_never
 
+from msgspec.structs import replace
+
 from digitgate.access import events
 from digitgate.access.reports import Outcome, Report
 from digitgate.audit import LoggedEvent
@@ -39,8 +41,8 @@ class Session:
                 )
                 if door.state.lockdown and seconds != 0:
                     raise DigitgateError("the door is in lockdown: lift that first")
-            case protocol.SetLockdown(on):
-                door.handle(events.LockdownOrdered(on, user))
+            case protocol.SetLockdown(on, relayed):
+                door.handle(events.LockdownOrdered(on, user, relayed=relayed))
                 await controller.remember_or_raise()
             case protocol.Clear(holder):
                 door.handle(events.ClearOrdered(holder, user))
@@ -56,7 +58,8 @@ class Session:
             case protocol.ActiveModel():
                 return await controller.roster.active_model()
             case protocol.FindEvents(query):
-                return await controller.recorder.find(query)
+                limit = protocol.MOST_EVENTS if query.limit is None else min(query.limit, protocol.MOST_EVENTS)
+                return await controller.recorder.find(replace(query, limit=limit))
             case protocol.EventsAfter(last, limit):
                 return await controller.recorder.after(last, limit)
             case protocol.Watch():
