@@ -25,6 +25,7 @@ def watched_pins(folder: Path) -> MockFactory:
         def _change_state(self, value: bool) -> bool:
             changed: bool = super()._change_state(value)
             if changed:
+                self.clear_states()  # its own list of them would grow for ever
                 with (folder / self.info.name).open("a") as changes:
                     changes.write(f"{time.monotonic()} {value:d}\n")
             return changed

@@ -10,7 +10,7 @@ from digitgate.access.roster import Mode
 from digitgate.errors import DigitgateError
 from digitgate.runtime.protocol import Clear, Unlock
 from digitgate_lab.bench.figure import Figure
-from digitgate_lab.practice import megabytes, practice_door, processes
+from digitgate_lab.practice import practice_door, processes
 from digitgate_sim.door import VirtualDoor
 from digitgate_sim.faults import Fault
 from digitgate_sim.hands import draw_hand, empty_glass
@@ -33,9 +33,10 @@ def measure() -> Iterator[Figure]:
     with practice_door(site, {"scanner": {"timeout": 0.5}, "reader": {"timeout": 1}}) as door:
         choose = random.Random(0)
         _entries(door, members, choose, WARM_UP)
-        memory, files = megabytes(door), _open_files(door)
+        memory, files = _private_megabytes(door), _open_files(door)
         _entries(door, members, choose, ENTRIES)
-        yield Figure(f"memory gained over {ENTRIES:,} entries with faults", megabytes(door) - memory, "MB", at_most=5)
+        gained = _private_megabytes(door) - memory
+        yield Figure(f"memory gained over {ENTRIES:,} entries with faults", gained, "MB", at_most=5)
         yield Figure("open files gained over them", _open_files(door) - files, "", at_most=0)
 
 
@@ -93,6 +94,11 @@ def _entries(door: VirtualDoor, members: list[Member], choose: random.Random, co
         raise DigitgateError(f"the door stopped serving: {dict(outcomes)}")
     door.until(lambda: not door.status().faults)
     time.sleep(2)  # for the last connection to close, and the last scan to be dropped
+
+
+def _private_megabytes(door: VirtualDoor) -> float:
+    """Resident, less what is mapped from files: a share of those changes as other programs come and go."""
+    return sum(use.rss - use.shared for use in (process.memory_info() for process in processes(door))) / 1e6
 
 
 def _open_files(door: VirtualDoor) -> int:
