@@ -3,8 +3,11 @@
 The first two read only the lines across the finger: summed over whole rows, then in pairs of columns.
 """
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from digitgate.biometrics.arrays import Array, Floats
@@ -13,14 +16,16 @@ from digitgate.biometrics.crease.code import BLOCKS, CODE_COLUMNS, CODE_SHAPE, F
 from digitgate.biometrics.crease.matcher import ROLL, SHEARS, SLIDE
 from digitgate.biometrics.crease.strips import FINGERS
 
-KEPT = (0.02, 300), (0.001, 24)  # by each of the first two sieves: a share of the gallery, and no fewer than
+KEPT = (0.035, 300), (0.001, 24)  # by each of the first two sieves: a share of the gallery, and no fewer than
 FINALISTS = 4
-COPIES = 2  # of one code among the finalists: enough to tell that a match is ambiguous
 FIRST_SLIDE = 6
-PAGE, BATCH = 1024, 128  # codes that the first and the second sieve work on at once, within the processor's cache
+# Codes that the first and the second sieve work on at once. They fit the cache, where 1,024 would collide in it.
+PAGE, BATCH = 1008, 120
 
+Item = TypeVar("Item")
 _ROWS = CODE_SHAPE[1]
 _UPRIGHT = slice(SHEARS.index(0), SHEARS.index(0) + 1)
+_TWO_STEPS = np.ones((5, 1), np.uint8)  # either way, since the first sieve's blocks are twice as long
 _PAIRS = (np.unpackbits(np.arange(256, dtype=np.uint8)).reshape(256, -1, 2).sum(2) - 1.0).astype(np.float32)
 """For a row of eight signs in a byte, their means in pairs."""
 
@@ -59,16 +64,17 @@ class CreaseIndex:
         del self._places[name], self._names[-1], self._bodies[-1], self._lines[-1]
 
     def candidates(self, features: Creases) -> dict[str, bytes]:
-        places = list(range(min(len(self), FINALISTS)))
-        if len(self) > FINALISTS:
-            views = matcher.views_of(features.responses)[:, :, _UPRIGHT]
-            first, second = (max(least, round(share * len(self))) for share, least in KEPT)
-            scores = self._by_rows(views[..., ::FILTERS])
-            places = np.argpartition(-scores, min(first, len(self) - 1))[:first].tolist()
-            places = self._best(places, self._by_pairs(places, views[..., ::FILTERS]), second)
-            scores = matcher.rough_scores([self._bodies[place] for place in places], views[:, 1::2])
-            places = self._best(places, scores, FINALISTS)
-        return {self._names[place]: self._bodies[place] for place in places}
+        if len(self) <= FINALISTS:
+            return dict(zip(self._names, self._bodies, strict=True))
+        views = matcher.views_of(features.responses)[:, :, _UPRIGHT]
+        first, second = (max(least, round(share * len(self))) for share, least in KEPT)
+        copies = defaultdict(list)  # of one code count once, or they could crowd out another
+        for place in _best(range(len(self)), self._by_rows(views[..., ::FILTERS]), first):
+            copies[self._bodies[place]].append(place)
+        places = [own[0] for own in copies.values()]
+        bodies = _best(list(copies), self._by_pairs(places, views[..., ::FILTERS]), second)
+        bodies = _best(bodies, matcher.rough_scores(bodies, views[:, 1::2]), FINALISTS)
+        return {self._names[place]: body for body in bodies for place in copies[body]}
 
     def _profile(self, place: int) -> Array:
         return self._pages[place // PAGE][..., place % PAGE]
@@ -76,8 +82,13 @@ class CreaseIndex:
     def _by_rows(self, views: Floats) -> Floats:
         slides = slice(SLIDE - FIRST_SLIDE, _ROWS + SLIDE + FIRST_SLIDE)
         windows = matcher.windows_of(views[:, ROLL : ROLL + 1, :, slides].sum(-1, keepdims=True), BLOCKS // 2).copy()
-        pages = (page.astype(np.float32).transpose(2, 0, 1) for page in self._pages)
-        scores = [matcher.best_scores(matcher.block_scores(page, windows), step_cost=0).sum(0) for page in pages]
+        scores = []
+        for page in self._pages:
+            blocks = matcher.block_scores(page.astype(np.float32).transpose(2, 0, 1), windows)
+            totals, *later = blocks.reshape(len(blocks), -1, FINGERS * PAGE)
+            for block in later:
+                totals = np.add(cv2.dilate(totals, _TWO_STEPS), block, out=block)
+            scores.append(totals.max(0).reshape(FINGERS, PAGE).sum(0))
         return np.concatenate(scores)[: len(self)]
 
     def _by_pairs(self, places: list[int], views: Floats) -> Floats:
@@ -91,14 +102,6 @@ class CreaseIndex:
             scores.append((best / np.sqrt(np.vecdot(means, means).T + 1)).sum(0))
         return np.concatenate(scores)
 
-    def _best(self, places: list[int], scores: Floats, count: int) -> list[int]:
-        """Up to `count` different codes, so that copies of one cannot crowd out another."""
-        seen: Counter[bytes] = Counter()
-        kept = []
-        for place in np.take(places, np.argsort(-scores)).tolist():
-            seen[body := self._bodies[place]] += 1
-            if len(seen) > count:
-                break
-            if seen[body] <= COPIES:
-                kept.append(place)
-        return kept
+
+def _best(items: Sequence[Item], scores: Floats, count: int) -> list[Item]:
+    return [items[place] for place in np.argpartition(-scores, min(count, len(items) - 1))[:count].tolist()]
