@@ -76,6 +76,7 @@ class Store:
         self._writing, self._barring = threading.Lock(), threading.Lock()
         self._unsaved: dict[str, Denial] = {}  # in force already, though a full or busy disk has not taken them
         self._seen = 0  # the highest serial, which outlives damage to the file
+        self.edition = object()  # replaced by every update and denial, before it is acknowledged
 
     def head(self) -> Head:
         with self._open() as db:
@@ -165,7 +166,7 @@ class Store:
                     self._write(db, head, update, ())
             else:
                 self._replace(update)
-            self._seen = update.serial
+            self._seen, self.edition = update.serial, object()
 
     def bar(self, denials: Iterable[Denial]) -> None:
         """Put denials in force at once, whatever the state of the disk. `save_denials` makes them last."""
@@ -173,7 +174,7 @@ class Store:
             unsaved = dict(self._unsaved)
             for denial in denials:
                 unsaved[denial.holder] = denial.merged(unsaved.get(denial.holder, denial))
-            self._unsaved = unsaved
+            self._unsaved, self.edition = unsaved, object()
 
     @property
     def has_unsaved_denials(self) -> bool:

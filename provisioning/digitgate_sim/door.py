@@ -53,7 +53,12 @@ class VirtualDoor:
         self._open = ExitStack()
         self._short = Path(self._open.enter_context(tempfile.TemporaryDirectory()))  # a socket's path must be
         self.socket = self._short / "control"
-        self.env = {**os.environ, "DIGITGATE_SOCKET": str(self.socket), "OPENBLAS_NUM_THREADS": "1"}
+        self.env = {
+            **os.environ,
+            "DIGITGATE_SOCKET": str(self.socket),
+            "OPENBLAS_NUM_THREADS": "1",
+            "OPENCV_FOR_THREADS_NUM": "1",
+        }
         for outer in ("JOURNAL_STREAM", "NOTIFY_SOCKET"):
             self.env.pop(outer, None)
         self.credentials.mkdir(parents=True, exist_ok=True)

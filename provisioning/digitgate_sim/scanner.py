@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from digitgate.hardware.messages import DeviceError, Frame, Request, Scan, report_progress, share
+from digitgate.hardware.messages import DeviceError, Frame, Request, Scan, report_progress, sharing
 from digitgate_sim.faults import Fault
 from digitgate_sim.glass import Glass
 from digitgate_sim.host import VirtualDevice
@@ -33,10 +33,11 @@ class VirtualScanner(Glass, VirtualDevice):
             image = self._expose(frozen=self._fault is Fault.FROZEN)
             height, width = image.shape
             ends = time.monotonic() + self.carriage
-            while (left := ends - time.monotonic()) > 0:
-                report_progress(connection)
-                self._work(min(left, BAND))
-            if self._fault is Fault.HALF_IMAGE:
-                raise DeviceError(f"the scanner stopped after {height // 2} lines, before the end of the image")
-            self._finish()
-        return Frame(share(image.data), width, height, width)
+            with sharing(image.size) as share:
+                while (left := ends - time.monotonic()) > 0:
+                    report_progress(connection)
+                    self._work(min(left, BAND))
+                if self._fault is Fault.HALF_IMAGE:
+                    raise DeviceError(f"the scanner stopped after {height // 2} lines, before the end of the image")
+                self._finish()
+                return Frame(share(image.data), width, height, width)

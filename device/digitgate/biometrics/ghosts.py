@@ -57,7 +57,7 @@ def _is_ghost(edges: Floats, hand: Floats) -> bool:
 
 
 def _thumbnail(scan: Grey) -> Floats:
-    return np.asarray(cv2.pyrDown(cv2.resize(scan, (2 * SIDE, 2 * SIDE))), np.float32)
+    return np.asarray(cv2.pyrDown(cv2.resize(scan, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_NEAREST)), np.float32)
 
 
 def _edges(thumbnail: Floats) -> Floats:

@@ -4,7 +4,7 @@ import socket
 
 import cv2
 
-from digitgate.hardware.messages import DeviceError, Frame, OpenCamera, Request, Scan, serve, share
+from digitgate.hardware.messages import DeviceError, Frame, OpenCamera, Request, Scan, serve, sharing
 from digitgate.hardware.settings import CameraSettings, Crop
 
 BUFFERS = 4  # the kernel fills these and then waits, so they hold pictures from just after the last one taken
@@ -23,7 +23,8 @@ class CameraDriver:
             case Scan():
                 picture = self._picture(skipping=BUFFERS + 1)  # the last was being exposed as we asked
                 height, width = picture.shape
-                return Frame(share(picture.tobytes()), width, height, width)
+                with sharing(0) as share:
+                    return Frame(share(picture.tobytes()), width, height, width)
         raise NotImplementedError(request)
 
     def _open(self, settings: CameraSettings) -> str:

@@ -2,8 +2,8 @@
 
 import os
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from msgspec import Struct, msgpack
@@ -87,11 +87,22 @@ class Refusal(Struct, frozen=True):
     card_gone: bool
 
 
-def share(pixels: bytes | bytearray | memoryview) -> int:
-    memfd = os.memfd_create("scan")
-    with open(memfd, "wb", closefd=False) as memory:
-        memory.write(pixels)
-    return memfd
+@contextmanager
+def sharing(expected: int) -> Iterator[Callable[[bytes | bytearray | memoryview], int]]:
+    """A function that puts pixels in shared memory, and returns its descriptor.
+
+    The `expected` bytes are claimed beforehand, while the carriage starts: that takes longer than filling them.
+    """
+    with open(os.memfd_create("scan"), "wb") as memory:  # noqa: PTH123
+        memory.write(bytes(expected))
+
+        def share(pixels: bytes | bytearray | memoryview) -> int:
+            memory.seek(0)
+            memory.write(pixels)
+            memory.flush()
+            return os.dup(memory.fileno())
+
+        yield share
 
 
 def report_progress(parent: socket.socket) -> None:

@@ -25,7 +25,7 @@ from digitgate.hardware.messages import (
     only_match,
     report_progress,
     serve,
-    share,
+    sharing,
 )
 from digitgate.hardware.sane_options import configure
 from digitgate.hardware.settings import ScannerSettings
@@ -88,13 +88,14 @@ class SaneDriver:
             raise DeviceError(f"the scanner sends {depth}-bit {form} frames; choose a grey mode in scanner.options")
         # python-sane ignores padding and overruns its buffer when it narrows 16-bit samples. Asked to keep them, it
         # returns the scanner's own bytes, less any tail that is shorter than an unpadded line.
-        pixels, *_ = self._device.dev.snap(False, True, self._line_arrived)
-        height = len(pixels) // line_bytes
-        is_padded = line_bytes > width * CHANNELS[form] * depth // 8
-        needed = promised - is_padded if promised > 0 else int(0.95 * self._shape * width)
-        if height < max(needed, 1):  # a cancelled or broken scan can end with no error
-            raise DeviceError(f"the scanner stopped after {height} lines, before the end of the image")
-        return Frame(share(pixels), width, height, line_bytes, CHANNELS[form], depth // 8)
+        with sharing(max(promised, 0) * line_bytes) as share:
+            pixels, *_ = self._device.dev.snap(False, True, self._line_arrived)
+            height = len(pixels) // line_bytes
+            is_padded = line_bytes > width * CHANNELS[form] * depth // 8
+            needed = promised - is_padded if promised > 0 else int(0.95 * self._shape * width)
+            if height < max(needed, 1):  # a cancelled or broken scan can end with no error
+                raise DeviceError(f"the scanner stopped after {height} lines, before the end of the image")
+            return Frame(share(pixels), width, height, line_bytes, CHANNELS[form], depth // 8)
 
     def _line_arrived(self, line: int, lines: int) -> None:
         if (now := time.monotonic()) >= self._reported_at + PROGRESS_EVERY:

@@ -36,7 +36,9 @@ def list_scanners(backend: str = "") -> list[FoundScanner]:
 def grey(frame: Frame) -> NDArray[np.uint8]:
     """The usual frame, 8-bit grey without padding, is used where it lies."""
     try:
-        memory = mmap.mmap(frame.memfd, frame.height * frame.line_bytes, access=mmap.ACCESS_READ)
+        memory = mmap.mmap(
+            frame.memfd, frame.height * frame.line_bytes, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ
+        )
     except (OSError, ValueError) as error:
         raise DeviceError(f"cannot take the scan from its driver: {error}") from error
     finally:

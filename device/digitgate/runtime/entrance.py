@@ -1,5 +1,7 @@
 """Does the work that an attempt to enter needs, and tells the machine each result under its touch's number."""
 
+from dataclasses import dataclass
+
 from digitgate.access import events
 from digitgate.access.events import Claim
 from digitgate.access.reports import Refusal
@@ -18,20 +20,26 @@ from digitgate.runtime.scanner import ScannerService
 from digitgate.runtime.workers import Workers
 from digitgate.store import StoreError
 
-OnCard = tuple[bytes, ...] | None  # the card's own templates; None where they are in the store
+
+@dataclass(frozen=True)
+class Reading:
+    claim: Claim
+    standing: Standing | None
+    edition: object  # of the store, before the standing was read
+    templates: tuple[bytes, ...] | None = None  # the card's own; None where they are in the store
 
 
 class Entrance:
     def __init__(self, door: Door, roster: Roster | None, scanner: ScannerService, workers: Workers) -> None:
         self._door, self._roster, self._scanner, self._workers = door, roster, scanner, workers
         self._scans: dict[int, Grey] = {}  # by touch
-        self._on_card: dict[int, OnCard] = {}
+        self._readings: dict[int, Reading] = {}
 
     async def read_card(self, link: Link) -> None:
         self._door.handle(events.Touched())
         touch = self._door.state.touches
         try:
-            claim, standing, self._on_card[touch] = await self._workers.reader.run(self._read, link)
+            reading = self._readings[touch] = await self._workers.reader.run(self._read, link)
         except CardGone:
             self._tell(events.CardTorn(touch))
         except (Denied, StoreError) as error:
@@ -40,7 +48,7 @@ class Entrance:
             self._refuse(touch, error)
             raise
         else:
-            self._tell(events.CardRead(touch, claim, standing))
+            self._tell(events.CardRead(touch, reading.claim, reading.standing))
 
     async def scan(self, touch: int) -> None:
         try:
@@ -59,7 +67,7 @@ class Entrance:
             return  # voided since the machine asked
         try:
             with self._workers.right_of_way.serving():
-                standing = await self._workers.judge.run(self._judge, scan, claim, self._on_card.get(touch))
+                standing = await self._workers.judge.run(self._judge, scan, claim and self._readings[touch])
         except Retry as retry:
             self._tell(events.ScanUnusable(touch, retry.reason))
         except TemplateError as error:
@@ -71,7 +79,7 @@ class Entrance:
 
     def forget(self) -> None:
         """Drop the scans and templates of entries that are over."""
-        for held in (self._scans, self._on_card):
+        for held in (self._scans, self._readings):
             for touch in [touch for touch in held if not self._door.is_serving(touch)]:
                 del held[touch]
 
@@ -90,8 +98,9 @@ class Entrance:
             raise Denied(Refusal.FAULT, "the door has no keys, or is still starting")
         return self._roster
 
-    def _read(self, link: Link) -> tuple[Claim, Standing | None, OnCard]:
+    def _read(self, link: Link) -> Reading:
         roster = self._loaded()
+        edition = roster.store.edition
         with self._workers.right_of_way.serving():
             try:
                 record = read_record(link, roster.keys)
@@ -99,9 +108,10 @@ class Entrance:
                 raise Denied(Refusal.BAD_CARD, str(error)) from error
             except ForeignCard:
                 standing = self._badge_holder(link, roster)
-                return Claim(standing.holder.id, Mode.BADGE, standing.holder.issue), standing, None
+                return Reading(Claim(standing.holder.id, Mode.BADGE, standing.holder.issue), standing, edition)
             claim = Claim(record.holder, record.mode, record.issue)
-            return claim, roster.store.standing(record.holder), None if record.in_store else record.templates
+            templates = None if record.in_store else record.templates
+            return Reading(claim, roster.store.standing(record.holder), edition, templates)
 
     def _badge_holder(self, link: Link, roster: Roster) -> Standing:
         if Mode.BADGE not in self._door.state.settings.modes:
@@ -114,10 +124,11 @@ class Entrance:
             raise Denied(Refusal.UNKNOWN_CARD)
         return standing
 
-    def _judge(self, scan: Grey, claim: Claim | None, on_card: OnCard) -> Standing | None:
+    def _judge(self, scan: Grey, reading: Reading | None) -> Standing | None:
         roster = self._loaded()
         with self._scanner.ghosts.watching(scan):
-            if claim is None:
+            if reading is None:
                 return roster.store.standing(roster.recogniser.identify(scan))
-            roster.recogniser.verify(scan, roster.store.templates(claim.holder) if on_card is None else on_card)
-            return roster.store.standing(claim.holder)
+            store, holder = roster.store, reading.claim.holder
+            roster.recogniser.verify(scan, store.templates(holder) if reading.templates is None else reading.templates)
+            return reading.standing if store.edition is reading.edition else store.standing(holder)

@@ -47,7 +47,8 @@ async def _run(path: Path, devices: "Devices | None") -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     os.umask(0o077)
     # A door's arithmetic is small, and a pool of idle threads for it only costs memory and latency.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for library in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(library, "1")
     from digitgate.runtime.daemon import Daemon
     from digitgate.runtime.devices import Devices
 
