@@ -32,8 +32,9 @@ def measure() -> Iterator[Figure]:
         yield from _search_costs(model, name, sets[name])
     for dpi in (COEP_DPI, 100, 75, 60):
         coarse = taken(model, scans["coep"], partial(_at, dpi))
-        yield Figure(f"`coep` at {dpi} dpi: retries", len(scans["coep"]) - len(coarse), "")
-        yield Figure(f"`coep` at {dpi} dpi: a holder's lowest score", _own_scores(model, coarse).min(), "")
+        scores = _own_scores(model, coarse)
+        yield Figure(f"`coep` at {dpi} dpi: holders' median score ({len(coarse)} usable scans)", np.median(scores), "")
+        yield Figure(f"`coep` at {dpi} dpi: their lowest", scores.min(), "")
     yield from _wear(model, [own for own in grouped(scans["coep"], lambda scan: scan.subject) if own[1:]][2::3])
 
 

@@ -65,9 +65,10 @@ class Entrance:
         scan = self._scans.pop(touch, None)
         if scan is None:
             return  # voided since the machine asked
+        reading = self._readings[touch] if claim else None
         try:
             with self._workers.right_of_way.serving():
-                standing = await self._workers.judge.run(self._judge, scan, claim and self._readings[touch])
+                standing = await self._workers.judge.run(self._judge, scan, reading)
         except Retry as retry:
             self._tell(events.ScanUnusable(touch, retry.reason))
         except TemplateError as error:

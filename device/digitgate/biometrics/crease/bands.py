@@ -42,7 +42,7 @@ def _suspects(strips: Strips) -> Iterator[float]:
     grain = np.clip(cv2.blur(patch, (2, 2)) - cv2.blur(patch, (10, 10)), -2, 2)
     spectrum = cv2.dft(grain, flags=cv2.DFT_COMPLEX_OUTPUT)
     rays = cv2.remap(
-        cv2.magnitude(spectrum[..., 0], spectrum[..., 1]), _RAY_X, _RAY_Y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP
+        np.abs(spectrum.view(np.complex64)[..., 0]), _RAY_X, _RAY_Y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP
     )
     power = rays**2 @ FREQUENCIES
     prominence = power / (np.sort(power[_AROUND])[:, _AROUND.shape[1] // 2] + 1e-9)

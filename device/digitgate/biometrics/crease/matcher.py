@@ -25,6 +25,7 @@ SLIDES, ROLLS = 2 * SLIDE + 1, 2 * ROLL + 1
 ROW = CODE_COLUMNS * FILTERS
 SAMPLES = BLOCKS * BLOCK_ROWS * ROW  # in one finger of a code
 _WIDTH = COLUMNS // 2
+_WHOLE_ROW = np.dtype((np.void, 4 * ROW))  # copied as one item, which is faster than as a short run
 
 
 def _shear_index() -> Array:
@@ -65,7 +66,8 @@ def views_of(responses: Floats) -> Floats:
     sheared = padded.take(_SHEAR_INDEX, 1).reshape(FINGERS, *_SHEAR_INDEX.shape[:3], -1)
     views = np.empty((FINGERS, ROLLS, len(SHEARS), sheared.shape[3], ROW), np.float32)
     for roll in range(ROLLS):
-        views[:, roll] = sheared[:, :, roll % 2, :, roll // 2 * FILTERS :][..., :ROW]
+        rows = sheared[:, :, roll % 2, :, roll // 2 * FILTERS :][..., :ROW]
+        views[:, roll].view(_WHOLE_ROW)[:] = rows.view(_WHOLE_ROW)
     return views
 
 
