@@ -11,6 +11,7 @@ from digitgate.access.roster import Denial
 from digitgate.access.schedule import Rules
 from digitgate.audit import LoggedEvent
 from digitgate.runtime.fleet import messages
+from digitgate.runtime.protocol import ListDenials
 from digitgate.store import StoreError
 from digitgate.update import Activation, fingerprint, open_update, seal_update
 from digitgate.vault import SiteKeys
@@ -22,6 +23,7 @@ from digitgate_admin.site import Person, Site
 from digitgate_admin.site.denying import erase, revoke
 from digitgate_admin.site.hearing import hear
 from tests.fleet.rig import events_of
+from tests.system.rig import RealDoor
 from tests.testbed.waiting import wait_for
 
 
@@ -260,3 +262,17 @@ def test_the_whole_roster_can_be_sent_again(rig):
     door = rig.door("front")
     assert rig.problems(rig.site, whole=True) == {}
     assert len(door.update_sizes) == 2
+
+
+def test_with_the_broker_dead_a_door_is_reached_at_its_own_address(rig, impatient):
+    person = rig.add_person()
+    rig.join("front", rig.folder / "front/credentials")
+    rig.broker.stop()
+    door = rig.enter_context(RealDoor(rig.folder / "front", keys=rig.site.unlock(), real=False))
+    rig.site.doors.update("front", socket=str(door.socket))
+    with rig.locked.change():
+        revoke(rig.locked, person)
+    assert impatient(rig, rig.locked) == {}
+    assert door.ask(ListDenials(), list[Denial]) == [Denial(person.id, issue=1)]
+    door.stop()
+    assert "at its own address: the daemon is not running" in impatient(rig, rig.locked)["front"]

@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 
+from digitgate.access.roster import Denial
+from digitgate_admin.fleet.membership import retire
 from digitgate_admin.site import Site
 from digitgate_admin.site.denying import erase, revoke
 from tests.fleet.rig import PASSPHRASE
@@ -45,3 +47,25 @@ def test_a_stale_copy_of_the_site_is_never_told_that_a_door_has_its_changes(rig)
             copy.set_lockdown(False)
         assert copy.serial == door.status().serial
         assert "newer copy" in rig.problems(copy)["front"]
+
+
+def test_a_retired_door_that_an_old_backup_lists_is_not_believed(rig):
+    person = rig.add_person()
+    front, stolen = rig.door("front"), rig.door("back")
+    rig.run("site", "backup", rig.folder / "old.backup")
+    rig.stop_collector()
+    retire(rig.site, "back")
+    front.stop()
+    front.keys = rig.site.unlock().rotated().for_door("front")
+    front.start()
+    stolen.deny([Denial(person.id, erased=True)])
+    elsewhere = "--site", rig.folder / "restored"
+    said = rig.run("site", "restore", rig.folder / "old.backup", "--yes", *elsewhere).stderr
+    assert "Door back gets no keys" in said
+    said = rig.run("site", "push", *elsewhere, status=1).stderr
+    assert "Confirmed by front." in said
+    assert "fleet retire back" in said
+    assert "fleet retire back" in rig.run("fleet", "status", *elsewhere, status=1).stdout
+    with Site(rig.folder / "restored") as restored:
+        assert restored.people.get(person.id).has_credential
+        assert "denials" not in [event.reason for event in restored.log.after(None, 999) if event.door == "back"]

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -68,3 +69,19 @@ def report(run):  # noqa: F811
 def no_passphrase(monkeypatch):
     """Call it to take the passphrase away from later commands."""
     return lambda: monkeypatch.delenv("DIGITGATE_PASSPHRASE_FILE")
+
+
+@pytest.fixture
+def back_up(run):  # noqa: F811
+    return lambda: Path(run("site backup").stdout.strip())
+
+
+@pytest.fixture
+def elsewhere(tmp_path, monkeypatch):
+    """Call it to move later commands to a machine with no site."""
+
+    def move():
+        monkeypatch.setenv("DIGITGATE_SITE", str(tmp_path / "elsewhere"))
+        return tmp_path / "elsewhere"
+
+    return move

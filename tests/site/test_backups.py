@@ -1,5 +1,4 @@
 import time
-from pathlib import Path
 
 import pytest
 
@@ -8,22 +7,6 @@ from digitgate_sim.card import VirtualCard
 from tests.technician.terminal import Terminal
 
 REISSUE = "card reissue Ada --scans 2 --no-test"
-
-
-@pytest.fixture
-def back_up(run):
-    return lambda: Path(run("site backup").stdout.strip())
-
-
-@pytest.fixture
-def elsewhere(tmp_path, monkeypatch):
-    """Call it to move later commands to a machine with no site."""
-
-    def move():
-        monkeypatch.setenv("DIGITGATE_SITE", str(tmp_path / "elsewhere"))
-        return tmp_path / "elsewhere"
-
-    return move
 
 
 def states(report):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from digitgate.access.roster import Denial
-from digitgate.runtime.protocol import Apply, Deny
+from digitgate.runtime.protocol import Apply, Deny, SetLockdown
 from digitgate.update import seal_update
 from digitgate.vault import DoorKeys, SiteKeys
 from digitgate_admin.control import DoorRefused
@@ -203,3 +203,46 @@ def test_a_stale_copy_of_the_folder_overrules_a_door_only_when_told(run, site, d
     assert touch(card) == "expired"
     run(f"site push --whole --yes --site {stale}")
     assert touch(card) == "card"
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [("people change Ada --remove-group everyone", "no-group"), ("people import {list} --yes", "expired")],
+)
+def test_repeating_a_change_that_a_door_missed_delivers_it(run, door, enrol, touch, tmp_path, line, reason):
+    card = enrol("Ada")
+    (tmp_path / "list").write_text("name,valid until\nAda,2020-01-01\n")
+    line = line.format(list=tmp_path / "list")
+    door.stop()
+    for _ in range(2):
+        assert "Door front has NOT confirmed" in run(line, 1).stderr
+    door.start()
+    run(line)
+    assert touch(card) == reason
+    assert "front" not in run(line).stderr
+
+
+def test_the_highest_number_that_a_door_can_claim_stops_no_later_denial(run, site, door, sit, enrol, touch):
+    enrol("Ada")
+    door.tell(Deny((Denial(site.people.find("Ada").id, issue=2**31, term=2**31),)))
+    run("site push")
+    run("people resume Ada")
+    sit("card reissue Ada --scans 2 --no-test", card := VirtualCard(), 1, 1)
+    assert touch(card) == "card"
+    run("people suspend Ada")
+    assert touch(card) == "suspended"
+    run("card revoke Ada")
+    assert touch(card) == "revoked"
+    door.tell(Deny((Denial(site.people.find("Ada").id, issue=2**62),)))
+    run("site push")
+    assert site.people.find("Ada").denial.issue == 2**31 + 1
+
+
+def test_ending_a_lockdown_names_a_door_that_keeps_its_own(run, door):
+    run("site lockdown on")
+    door.tell(SetLockdown(True))
+    said = run("site lockdown off", 1).stderr
+    assert "Door front is STILL locked down" in said
+    assert "Confirmed" not in said
+    door.tell(SetLockdown(False))
+    run("site lockdown off")

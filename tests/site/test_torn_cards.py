@@ -9,8 +9,10 @@ import pytest
 
 from digitgate.access.roster import Mode
 from digitgate.biometrics.template import wrap
+from digitgate.card.link import CardGone
 from digitgate.card.reading import CardRefused, ForeignCard, read_record
 from digitgate.errors import DigitgateError
+from digitgate_admin import issuing
 from digitgate_admin.enrolment.cards import CardWriter, bearer
 from digitgate_admin.enrolment.roster import Candidate, Credential
 from digitgate_admin.site import Person, Site, denying
@@ -123,3 +125,17 @@ def test_ctrl_c_during_the_write_waits_for_it(site, ada, request):
     with pytest.raises(KeyboardInterrupt):
         issue(site, ada, card)
     assert (opens(site, first), opens(site, card)) == (False, True)
+
+
+def test_a_card_pulled_while_it_is_taken_over_is_revoked_at_the_door_too(run, sit, enrol, touch, monkeypatch):
+    def pulled(*_):
+        raise CardGone("the card left")
+
+    card = enrol("Ada")
+    run("people add Bo")
+    monkeypatch.setattr(coaching, "CARD_TRIES", 1)
+    monkeypatch.setattr(issuing, "issue", pulled)
+    said = sit("people enrol Bo --mode card-only --no-test --overwrite", card, status=1).stderr
+    assert "The card of Ada (" in said
+    assert "Nothing was issued" in said
+    assert touch(card) == "revoked"

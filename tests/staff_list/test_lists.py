@@ -82,6 +82,12 @@ def test_a_comma_in_a_lone_column_is_part_of_the_name(read):
     assert [person.name for person in read("name\nMüller, José\n").people] == ["Müller, José"]
 
 
+def test_a_row_with_a_name_is_no_footer_for_what_another_column_says(read):
+    staff = read("groups,name,valid until\nConfidential records,Ada,2026-01-01\nConfidential\n,Total: 1\n")
+    assert [(person.name, person.groups) for person in staff.people] == [("Ada", ("confidential records",))]
+    assert len(staff.warnings) == 2
+
+
 def test_what_was_skipped_or_assumed_is_reported(read):
     staff = read("name,Désk\x1b,mode\nJosé,4,card only\nTotal\n".encode("cp1252"))
     assert (staff.columns, staff.ignored_columns) == ({"name", "mode"}, ("Désk\\x1b",))

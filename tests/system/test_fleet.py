@@ -49,6 +49,7 @@ def test_a_card_revoked_while_a_door_is_cut_off_is_refused_everywhere_and_no_eve
         wait_for(lambda: not back.status().alarms)
 
         wire.plugged = False
+        rig.site.doors.update("back", socket="")  # nor is there another way to it
         back.until(lambda: Alarm.OUT_OF_CONTACT in back.status().alarms)
         said = rig.run("card", "revoke", "Holder", status=1).stderr
         assert "Confirmed by front, side." in said

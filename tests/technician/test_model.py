@@ -7,8 +7,8 @@ from digitgate import Model
 from digitgate.audit import Query
 from digitgate.biometrics.manifest import Evidence
 from digitgate.update import Activation
-from digitgate_admin.models.collecting import collections_of
 from digitgate_admin.site import Door, Person, Site
+from digitgate_admin.site.scans import collections_of
 from digitgate_lab.folder import read_folder
 from tests.system.hands import hand
 from tests.technician.people import enrol

@@ -82,14 +82,28 @@ def push_changes(site: "Site") -> None:
     report_receipts(deliver(site))
 
 
+def push_if_behind(site: "Site") -> None:
+    """For a command that found nothing new for doors: it may be the repeat of one that a door missed."""
+    from digitgate_admin.site.delivery import lacks
+
+    if behind := [door.name for door in site.doors.all() if "roster" in lacks(site, door)]:
+        say(f"An earlier change has NOT been confirmed by {', '.join(behind)}.")
+        site.unlock()
+        push_changes(site)
+
+
 def report_receipts(receipts: Sequence["Receipt"]) -> None:
+    say_receipts(receipts)
+    if any(receipt.problem for receipt in receipts):
+        raise click.ClickException("the change is saved, but not every door has it: repeat with 'digitgate site push'")
+
+
+def say_receipts(receipts: Sequence["Receipt"]) -> None:
     failed = [receipt for receipt in receipts if receipt.problem]
     if confirmed := [receipt.door for receipt in receipts if not receipt.problem]:
         say(f"Confirmed by {', '.join(confirmed) if len(confirmed) <= 10 else f'{len(confirmed)} doors'}.")
     for receipt in failed:
         say(f"Door {receipt.door} has NOT confirmed: {receipt.problem}")
-    if failed:
-        raise click.ClickException("the change is saved, but not every door has it: repeat with 'digitgate site push'")
 
 
 def _width(text: str) -> int:

@@ -9,11 +9,12 @@ from digitgate.card.record import Record
 from digitgate.errors import DigitgateError
 from digitgate_admin import issuing
 from digitgate_admin.cli.interrupts import uninterrupted
-from digitgate_admin.cli.output import cell, say
+from digitgate_admin.cli.output import cell, say, say_receipts
 from digitgate_admin.cli.prompts import confirm
 from digitgate_admin.enrolment.roster import Candidate, Credential
 from digitgate_admin.issuing import CardInfo, TemplatesDoNotFit, UnsuitableCard
 from digitgate_admin.site import Person, Site, State
+from digitgate_admin.site.delivery import deliver
 from digitgate_admin.site.denying import revoke
 from digitgate_admin.station.coaching import with_card
 from digitgate_admin.station.devices import Station
@@ -62,16 +63,25 @@ class CardWriter:
         self._vet(inspect_card(self._site, self._station))
 
     def issue(self, credential: Credential, reason: str) -> None:
+        revoked, issued = list[Person](), False
+
         def attempt(link: Link) -> None:
             owner = self._vet(issuing.inspect(link, self._site.unlock()))
             with uninterrupted():
-                self._displace(owner)
+                if owner and self._displace(owner):
+                    revoked.append(owner)
                 self._write(link, credential, self._candidate.reserve_issue(), reason)
 
         try:
             with_card(self._station, attempt)
+            issued = True
         except CardGone as error:
             raise DigitgateError(f"{error}. Nothing was issued: run the command again, with any card") from error
+        finally:
+            receipts = deliver(self._site) if revoked and not issued else []  # else it goes with the new card
+            for owner in revoked:
+                say(f"The card of {owner.label} is revoked.")
+            say_receipts(receipts)
 
     def rewrite(self, card: CardInfo, credential: Credential, reason: str, *, may_store: bool = True) -> None:
         """New templates on the holder's own card. It keeps its issue number, so offline doors still take it."""
@@ -124,10 +134,12 @@ class CardWriter:
         confirm(question, self._overwrite or returned, "--overwrite")
         self._surrendered.add(owner.id)
 
-    def _displace(self, owner: Person | None) -> None:
-        if owner and owner.id in self._surrendered:
-            with self._site.change():
-                revoke(self._site, owner, "the card went to someone else")
+    def _displace(self, owner: Person | None) -> bool:
+        if not (owner and owner.id in self._surrendered):
+            return False
+        with self._site.change():
+            revoke(self._site, owner, "the card went to someone else")
+        return True
 
     def _write(self, link: Link, credential: Credential, issue: int, reason: str, may_store: bool = True) -> None:
         keys, record = self._site.unlock(), Record(self._candidate.person.id, issue, credential.mode)

@@ -40,11 +40,13 @@ def deliver(site: Site, doors: Sequence[Door], whole: bool = False) -> list[Rece
         if plan.denied(report) < denied:
             refusal = report.refused.get(name_of_denials(plan.denials_for(report)[1]))
             return f"it answered: {refusal}" if refusal else SLOW
+        if (door := plan.doors.get(report.status.name)) and door.is_doubted(report.status.key_versions):
+            return door.doubt
         if not serial:
             return _listed(plan, seen)
         if plan.is_ahead(report):
             return "its roster came from a newer copy of the site: see 'digitgate site push --help'"
-        if (door := plan.doors.get(report.status.name)) and door.key_versions != report.status.key_versions:
+        if door and door.key_versions != report.status.key_versions:
             return SLOW  # it was given keys over SSH after this report, and is restarting
         if plan.key_versions != report.status.key_versions:
             return "it lacks the site's current keys: run 'digitgate site push'"
@@ -73,7 +75,7 @@ def collected(site: Site, doors: Sequence[Door]) -> list[Receipt]:
             return NO_COLLECTOR if idle else "it is out of contact"
         return "they are still being collected" if seen.backlog else ""
 
-    return [Receipt(door.name, gap(door.name)) for door in doors]
+    return [Receipt(door.name, door.doubt if door.is_doubted() else gap(door.name)) for door in doors]
 
 
 def await_doors(site: Site, doors: Sequence[Door], check: Check, *, listen_only: bool = False) -> list[Receipt]:

@@ -28,6 +28,7 @@ class Peer:
         self.paused_until = 0.0  # no events are taken before this, on the monotonic clock
         self._site = site
         self._list_after = ""
+        self._is_doubted = False
         self._recorded: object = None
         self._day, self._taken = time.monotonic(), 0
         self.start_over()
@@ -40,6 +41,8 @@ class Peer:
     def take(self, report: FromDoor, floor: int) -> list[LoggedEvent]:
         """Note a genuine report. Returns the events that come next in the site's log."""
         check_identity(self._site, self.name, report.status)
+        door = self._site.doors.get(self.name)
+        self._is_doubted = door is not None and door.is_doubted(report.status.key_versions)
         if not self.is_present:
             self.collected, self.is_present = self._site.log.last_from(self.name), True
         listed, alarmed = (self.sighting.listed, self.sighting.alarmed) if self.sighting else (0, False)
@@ -76,7 +79,14 @@ class Peer:
             return None
         report = self.sighting.report
         hour = self.sighting.heard // 3600
-        facts = plan.floor, report.status.serial, plan.denied(report), report.status.key_versions, hour
+        facts = (
+            plan.floor,
+            report.status.serial,
+            plan.denied(report),
+            report.status.key_versions,
+            report.status.lockdown,
+            hour,
+        )
         return None if facts == self._recorded else facts
 
     def record(self, plan: Plan, listen_only: bool) -> None:
@@ -88,7 +98,7 @@ class Peer:
 
     @property
     def _is_collecting(self) -> bool:
-        return time.monotonic() >= self.paused_until
+        return not self._is_doubted and time.monotonic() >= self.paused_until
 
     def _may_take(self, count: int) -> bool:
         if time.monotonic() > self._day + DAY:

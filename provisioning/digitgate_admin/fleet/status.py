@@ -49,6 +49,8 @@ def door_health(site: Site, plan: Plan, name: str, seen: Sighting | None) -> Doo
     pending = len(site.people.denials(denied)) if denied < plan.last_denial else 0
     if seen is None:
         return DoorHealth(name, ("has not reported yet",), pending)
+    if (door := plan.doors.get(name)) and door.is_doubted(seen.report.status.key_versions):
+        return DoorHealth(name, (door.doubt,), pending)
     report, status, in_contact = seen.report, seen.report.status, seen.was_recent_at(time.time())
     place, waiting = plan.place(report), plan.update_for(report)
     is_behind = place < plan.sealed and not plan.is_ahead(report)

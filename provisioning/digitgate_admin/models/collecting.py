@@ -10,29 +10,17 @@ from itertools import count
 from pathlib import Path
 
 import cv2
-from msgspec import Struct
 
 from digitgate.biometrics.arrays import Grey
 from digitgate.errors import DigitgateError
 from digitgate.files import read_limited, write_whole
 from digitgate_admin.site import Site
 from digitgate_admin.site.person import Consent, Person
+from digitgate_admin.site.scans import Collection, note_collections
 from digitgate_lab.labels import LIMIT, read_labels
 
-SETTING = "calibration scans"
 LABELS = "labels.csv"
 STATEMENT = "Images of my fingers may be kept on disk, under my id, to calibrate this site's doors."
-
-
-class Collection(Struct, frozen=True):
-    holder: str
-    folder: str  # of this person's scans alone
-    consent: Consent
-
-
-def collections_of(site: Site, holder: str) -> list[Collection]:
-    """They outlast an erasure, which cannot reach the files and so must list them."""
-    return [collection for collection in _collections(site) if collection.holder == holder]
 
 
 def prepare(folder: Path) -> None:
@@ -53,8 +41,7 @@ def keep(site: Site, folder: Path, person: Person, consent: Consent, scans: Sequ
     own, labels = folder.resolve() / person.id, folder / LABELS
     with site.change():
         site.people.again(person)
-        others = [other for other in _collections(site) if other.folder != str(own)]
-        site.db.put(SETTING, [*others, Collection(person.id, str(own), consent)])
+        note_collections(site, [Collection(person.id, str(own), consent)])
         site.audit("scans-collected", person.id, f"{len(scans)} scans, with consent")
     with _sole_use(folder):
         rows = [(label.file, label.subject, label.visit) for label in read_labels(labels)]
@@ -74,10 +61,6 @@ def keep(site: Site, folder: Path, person: Person, consent: Consent, scans: Sequ
 def _as_csv(rows: list[tuple[str, str, str]]) -> bytes:
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows([("file", "subject", "visit"), *rows])
     return text.getvalue().encode()
-
-
-def _collections(site: Site) -> list[Collection]:
-    return site.db.get(SETTING, list[Collection], list[Collection]())
 
 
 @contextmanager

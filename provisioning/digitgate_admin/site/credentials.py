@@ -61,7 +61,8 @@ def push_with_keys(site: Site, doors: list[Door], *, whole: bool = False) -> lis
     receipts = {receipt.door: receipt for receipt in deliver(site, doors, whole=whole)}
     # A door that answered with no keys at all may be anyone's: only `site door replace` trusts it.
     versions = site.keyring.versions
-    stale = [door for door in site.doors.all() if door.name in receipts and door.key_versions not in ((), versions)]
+    trusted = [door for door in site.doors.all() if door.name in receipts and not door.is_doubted()]
+    stale = [door for door in trusted if door.key_versions not in ((), versions)]
 
     def renew(door: Door) -> None:
         check_identity(site, door.name, ask_status(door))

@@ -38,9 +38,7 @@ class Receipt(Struct, frozen=True):
 def deliver(site: Site, doors: Sequence[Door] | None = None, *, whole: bool = False) -> list[Receipt]:
     """Send each door all that it lacks if the site is unlocked, and otherwise all that needs no signature."""
     doors = site.doors.all() if doors is None else doors
-    receipts = visit_each([door for door in doors if not door.fleet], lambda door: _visit(site, door, whole))
-    receipts += through_fleet("deliver", site, [door for door in doors if door.fleet], whole)
-    return sorted(receipts, key=lambda receipt: receipt.door)
+    return _by_any_route(site, doors, lambda door: _visit(site, door, whole), "deliver", whole)
 
 
 def listen(site: Site, doors: Sequence[Door]) -> list[Receipt]:
@@ -50,8 +48,21 @@ def listen(site: Site, doors: Sequence[Door]) -> list[Receipt]:
         with reach(door) as connection:
             greet(site, door, connection)
 
-    receipts = visit_each([door for door in doors if not door.fleet], ask)
-    return receipts + through_fleet("survey", site, [door for door in doors if door.fleet])
+    return _by_any_route(site, doors, ask, "survey")
+
+
+def _by_any_route(
+    site: Site, doors: Sequence[Door], visit: Callable[[Door], None], errand: str, *options: object
+) -> list[Receipt]:
+    """A fleet door that does not confirm is visited at its own address, so that a dead broker holds up nothing."""
+    direct = visit_each([door for door in doors if not door.fleet], visit)
+    brokered = through_fleet(errand, site, [door for door in doors if door.fleet], *options)
+    problems = {receipt.door: receipt.problem for receipt in (*direct, *brokered)}
+    missed = [door for door in doors if door.fleet and problems[door.name] and (door.ssh or door.socket)]
+    for again in visit_each(missed, visit):
+        if again.problem != (first := problems[again.door]):
+            problems[again.door] = again.problem and f"{first}; at its own address: {again.problem}"
+    return [Receipt(*each) for each in sorted(problems.items())]
 
 
 def lacks_denials(site: Site, door: Door) -> bool:
@@ -103,8 +114,14 @@ def collect_events(site: Site) -> list[Receipt]:
 
 def _collect(site: Site, door: Door) -> None:
     with reach(door) as connection:
-        greet(site, door, connection)
+        door, _, _ = greet(site, door, connection)
+        _require_trust(door)
         _catch_up(site, door, connection)
+
+
+def _require_trust(door: Door) -> None:
+    if door.is_doubted():
+        raise DigitgateError(door.doubt)
 
 
 def _catch_up(site: Site, door: Door, connection: DoorConnection) -> None:
@@ -121,6 +138,7 @@ def _visit(site: Site, door: Door, whole: bool) -> None:
     with reach(door) as connection:
         door, _, known = greet(site, door, connection)
         _deny(site, door, connection, known)
+        _require_trust(door)
         if site.is_unlocked:
             _sign(site, door, connection, whole)
 

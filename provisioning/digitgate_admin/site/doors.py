@@ -23,6 +23,20 @@ class Door(Struct, frozen=True):
     ahead: int = 0  # its serial, if that came from another copy of the site
     key_versions: tuple[int, ...] = ()
     heard: float | None = None  # when it last answered
+    lockdown: bool = False  # as it last said
+    must_hold: int = 0  # the key version that a restore brought back; a door without it may have been taken out
+
+    def is_doubted(self, claimed: tuple[int, ...] = ()) -> bool:
+        """Such a door is sent denials, but no keys, and is not believed. `claimed` is what it says that it holds."""
+        return any(held and max(held) < self.must_hold for held in (self.key_versions, claimed))
+
+    @property
+    def doubt(self) -> str:
+        remove = "fleet retire" if self.fleet else "site door remove"
+        return (
+            "it lacks the keys that the restored site had, so it may be stolen, and is not trusted: "
+            f"run 'digitgate {remove} {self.name}', or if it is in place, 'digitgate site door replace {self.name}'"
+        )
 
     @property
     def route(self) -> str:
@@ -54,6 +68,10 @@ class Doors:
             door = replace(self.find(name), **changes)
             self.put(door)
         return door
+
+    def require_key(self, version: int) -> None:
+        for door in self.all():
+            self.put(replace(door, must_hold=version))
 
     def remove(self, name: str) -> None:
         self._db.rows("DELETE FROM doors WHERE name = ?", name)

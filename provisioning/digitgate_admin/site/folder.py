@@ -7,6 +7,7 @@ import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from digitgate.errors import DigitgateError
@@ -34,7 +35,7 @@ def prepare_folder(folder: Path) -> None:
     """Make the folder, or close an empty one to outsiders. One that is setgid stays shared with its group."""
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        ours = (DATABASE, EVENTS, BACKUPS, "fleet", "lost+found", ".")
+        ours = (DATABASE, "events.", BACKUPS, "fleet", "lost+found", ".")
         if not has_site(folder) and not all(entry.name.startswith(ours) for entry in folder.iterdir()):
             raise DigitgateError(f"{folder} holds other files: give the site a folder of its own with --site")
         mode = stat.S_IMODE(folder.stat().st_mode)
@@ -65,6 +66,19 @@ def sole_use(folder: Path) -> Iterator[None]:
         raise DigitgateError(f"another command is creating or restoring the site in {folder}") from error
     except OSError as error:
         raise DigitgateError(f"cannot write the site in {folder}: {error.strerror}") from error
+
+
+def damaged_databases(folder: Path) -> list[Path]:
+    """Those that a restore set aside, with their journals."""
+    return sorted(folder.absolute().glob(f"{DATABASE}.damaged-*"))
+
+
+def set_database_aside(folder: Path) -> None:
+    names = (f"{DATABASE}.damaged-{number}" for number in count(1))
+    aside = next(name for name in names if not (folder / name).exists())
+    for suffix in ("", "-journal"):
+        with suppress(FileNotFoundError):
+            (folder / f"{DATABASE}{suffix}").rename(folder / f"{aside}{suffix}")
 
 
 def file_mode(folder: Path) -> int:

@@ -14,7 +14,6 @@ from digitgate.vault import SiteKeys
 from digitgate_admin.site.database import Database
 from digitgate_admin.site.person import Person, folded
 
-HIGHEST_NUMBER = 2**31  # of an issue or a term, whatever a door claims
 _SHOWN = 10
 
 
@@ -121,8 +120,7 @@ class People:
                 holder = given.holder
                 rows = self._db.rows("SELECT issue, term, erased FROM denials WHERE id = ?", holder)
                 known = Denial(holder, rows[0][0], rows[0][1], bool(rows[0][2])) if rows else Denial(holder)
-                bounded = replace(given, issue=min(given.issue, HIGHEST_NUMBER), term=min(given.term, HIGHEST_NUMBER))
-                if (denial := known.merged(bounded)) == known:
+                if (denial := known.merged(given)) == known:
                     continue
                 news.append(denial)
                 row = holder, self._db.stamp(), denial.issue, denial.term, denial.erased

@@ -62,7 +62,7 @@ def read_staff_list(path: Path, date_order: DateOrder | None = None) -> StaffLis
             raise DigitgateError(f"{path} is over the limit of {MOST_ROWS:,} rows")
         if not "".join(row).strip() or row == header.cells:
             continue
-        if _FOOTER.fullmatch(next(cell for cell in row if cell.strip()).strip()):
+        if _is_footer(row, header):
             warnings.append(f"row {number} was skipped as a footer")
         elif person := reader.read(number, row):
             people.append(person)
@@ -71,6 +71,12 @@ def read_staff_list(path: Path, date_order: DateOrder | None = None) -> StaffLis
     if reader.problems:
         raise StaffListError(str(path), reader.problems)
     return StaffList(people, frozenset(["name", *header.value_columns]), header.ignored, tuple(warnings))
+
+
+def _is_footer(row: list[str], header: Header) -> bool:
+    """A row that has a name is judged by that alone: a group may well be called 'Confidential records'."""
+    names = [cell for index, cell in enumerate(row) if index in header.name_columns]
+    return bool(_FOOTER.fullmatch(next(cell for cell in (*names, *row) if cell.strip()).strip()))
 
 
 class _RowReader:

@@ -7,7 +7,7 @@ import click
 
 from digitgate.errors import DigitgateError
 from digitgate_admin.cli.options import Command, with_site
-from digitgate_admin.cli.output import push_changes, say
+from digitgate_admin.cli.output import push_changes, push_if_behind, say
 from digitgate_admin.cli.values import BADGE, DAY_HELP, GROUPS, MODES, NAME, NUMBER, STAFF_ID, parse_day
 
 if TYPE_CHECKING:
@@ -135,6 +135,8 @@ def _amend(site: "Site", who: str, edit: Callable[["Person"], "Person"]) -> None
         say("They are in no group now, and get in nowhere.")
     if for_doors:
         push_changes(site)
+    elif after.enrolled:
+        push_if_behind(site)
 
 
 def _flat(groups: Groups) -> tuple[str, ...]:

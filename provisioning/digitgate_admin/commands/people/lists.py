@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from digitgate_admin.cli.options import json_option, with_site, yes_option
-from digitgate_admin.cli.output import cell, print_json, print_rows, push_changes, say
+from digitgate_admin.cli.output import cell, print_json, print_rows, push_changes, push_if_behind, say
 from digitgate_admin.cli.prompts import confirm
 
 if TYPE_CHECKING:
@@ -76,6 +76,8 @@ def import_list(site: "Site", file: Path, dates: str | None, dry_run: bool, yes:
         click.echo("Imported: " + ", ".join(f"{count:,} {what}" for what, count in counts.items()) + ".")
     if imported and plan.concerns_doors:
         push_changes(site)
+    elif not dry_run and any(person.enrolled for person in plan.known):
+        push_if_behind(site)
 
 
 def _read(file: Path, dates: str | None) -> "StaffList":

@@ -97,8 +97,8 @@ def export(site: "Site", who: str, output: Path | None, with_templates: bool) ->
 
     from digitgate.audit import Query
     from digitgate.files import write_whole
-    from digitgate_admin.models.collecting import collections_of
     from digitgate_admin.site.delivery import collect_events
+    from digitgate_admin.site.scans import collections_of
 
     person = site.people.find(who)
     if output and output.exists():

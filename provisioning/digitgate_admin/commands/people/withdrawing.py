@@ -75,12 +75,14 @@ def erase(site: "Site", who: str, yes: bool, as_json: bool) -> None:
 
 
 def _out_of_reach(site: "Site", person: "Person") -> list[dict[str, str]]:
-    from digitgate_admin.models.collecting import collections_of
     from digitgate_admin.site.backups import known_backups
+    from digitgate_admin.site.folder import damaged_databases
+    from digitgate_admin.site.scans import collections_of
 
     found = []
     if person.enrolled and (person.holder.mode.has_record or person.last_issue > 1):
         found.append(("card", "any that they were issued", "it opens nothing; 'digitgate card wipe' clears it"))
     found += [("backup", backup.path, "delete it and its copies, or let it age out") for backup in known_backups(site)]
+    found += [("damaged database", str(path), "delete it") for path in damaged_databases(site.folder)]
     found += [("calibration scans", scans.folder, "delete the folder") for scans in collections_of(site, person.id)]
     return [{"what": what, "where": where, "remedy": remedy} for what, where, remedy in found]

@@ -14,6 +14,7 @@ from digitgate_admin.cli.prompts import ask_passphrase, confirm
 if TYPE_CHECKING:
     from digitgate_admin.site import Site
     from digitgate_admin.site.archive import Contents
+    from digitgate_admin.site.restoring import Draft
 
 DAYS = click.IntRange(1, 3650)
 
@@ -42,25 +43,22 @@ def restore(file: Path, yes: bool) -> None:
     """Restore a backup, whole or not at all.
 
     Each door that answers is asked who has been revoked, suspended or erased since, and they stay so. A site that is
-    in the folder already is asked too, and is backed up before it is replaced.
+    in the folder already is asked too, keeps whatever access it has narrowed since, and is backed up before it is
+    replaced. A door that lacks the newest keys is not trusted until 'site door replace'.
     """
     from digitgate_admin.site.archive import open_backup
+    from digitgate_admin.site.folder import damaged_databases
     from digitgate_admin.site.restoring import drafting
 
     folder = site_folder()
     with end_cleanly_on_hangup():
         contents, keys = open_backup(file, partial(ask_passphrase, passphrase_file()))
-        with drafting(contents, keys, folder) as draft:
+        with drafting(file, contents, keys, folder) as draft:
             people, lockdown = len(draft.site.people), draft.site.lockdown
             say(f"The backup was made {_age(contents)}. People in it who are not known to be erased: {people:,}.")
-            answered = [receipt.door for receipt in draft.receipts if not receipt.problem]
-            for receipt in draft.receipts:
-                say(
-                    f"Door {receipt.door} " + (f"did NOT answer: {receipt.problem}" if receipt.problem else "answered.")
-                )
-            if not answered:
-                say("No door answered, so cards that were revoked since the backup may be on its roster.")
+            _tell_of_doors(draft)
             say(f"People withdrawn since, who stay so: {draft.withdrawn:,}. Cards issued since must be issued again.")
+            _tell_of_access(draft)
             if lockdown and lockdown.on:
                 say("The site is locked down in it: 'digitgate site lockdown off' ends that.")
             confirm(f"Restore it to {folder}?", yes)
@@ -68,6 +66,8 @@ def restore(file: Path, yes: bool) -> None:
                 draft.site.audit("site-restored", detail=f"from a backup made {_age(contents)}")
                 draft.commit()
     click.echo(f"The site is restored to {folder}, from a backup made {_age(contents)}.")
+    for path in damaged_databases(folder):
+        say(f"A damaged database is kept as {path}. It holds names: delete it once it is of no use.")
     say("Doors get its roster with the next change, or now with 'digitgate site push'.")
 
 
@@ -107,6 +107,34 @@ def tidy(site: "Site") -> None:
     else:
         say("Neither NTP nor a clock chip vouches for the time, so nothing is erased by age.")
     report_receipts(deliver(site, [door for door in site.doors.all() if lacks_denials(site, door)]))
+
+
+def _tell_of_doors(draft: "Draft") -> None:
+    answered = False
+    for receipt in draft.receipts:
+        if (door := draft.site.doors.find(receipt.door)).is_doubted():
+            say(f"Door {door.name} gets no keys: {door.doubt}.")
+        elif receipt.problem:
+            say(f"Door {door.name} did NOT answer: {receipt.problem}")
+        else:
+            say(f"Door {door.name} answered.")
+            answered = True
+    if not answered:
+        say("No door answered, so cards that were revoked since the backup may be on its roster.")
+    if draft.receipts and not draft.has_present:
+        say("These are the backup's doors. Remove again any that was taken out since, before any key is rotated.")
+
+
+def _tell_of_access(draft: "Draft") -> None:
+    if not draft.has_present:
+        say(
+            "Every change since the backup to groups, dates, waivers, hours or unlock hours is UNDONE, even one that "
+            "took access away: repeat those first. Calibration scans collected since are no longer on record."
+        )
+    for person in draft.narrowed:
+        say(f"{person.label} keeps only the groups, dates and waiver that both the backup and the present site allow.")
+    if draft.kept_rules:
+        say("Groups' doors and hours, holidays, unlock hours and the time zone stay as they are now.")
 
 
 def _age(contents: "Contents") -> str:

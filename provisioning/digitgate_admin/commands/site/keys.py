@@ -82,7 +82,7 @@ def rotate(site: "Site", now: bool, yes: bool) -> None:
     from digitgate_admin.site.delivery import listen
 
     if now:
-        doors = ", ".join(door.name for door in site.doors.all()) or "no door"
+        doors = ", ".join(door.name for door in site.doors.all() if not door.is_doubted()) or "no door"
         confirm(f"Every card stops working until it is re-keyed, and the new keys go to: {doors}. Go on?", yes)
     site.unlock()
     listen(site, [door for door in site.doors.all() if not door.key_versions])  # a restore may have lost rotations

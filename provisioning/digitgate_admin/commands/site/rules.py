@@ -8,7 +8,7 @@ import click
 
 from digitgate.errors import DigitgateError
 from digitgate_admin.cli.options import json_option, with_site, yes_option
-from digitgate_admin.cli.output import print_fields, print_rows, push_changes
+from digitgate_admin.cli.output import print_fields, print_rows, push_changes, report_receipts, say
 from digitgate_admin.cli.prompts import confirm
 from digitgate_admin.cli.values import DAY_HELP, DOOR_NAME, HOURS, TIME_ZONE, parse_day
 
@@ -134,12 +134,22 @@ def time_zone(site: "Site", zone: str | None, as_json: bool) -> None:
 def lockdown(site: "Site", state: str) -> None:
     """Have every door refuse everyone, or end that. Exits keep working.
 
-    'on' needs no passphrase. For one door alone, run 'digitgate door lockdown' there.
+    'on' needs no passphrase. For one door alone, run 'digitgate door lockdown' there; only there can
+    that be ended.
     """
+    from digitgate_admin.site.delivery import deliver
+
     if state == "off":
         site.unlock()
     with site.change():
         site.set_lockdown(state == "on")
         site.audit(f"lockdown-{state}")
-    click.echo(f"Lockdown is {state}.")
-    push_changes(site)
+    click.echo(f"The site's lockdown is {state}.")
+    receipts = deliver(site)
+    confirmed = {receipt.door for receipt in receipts if not receipt.problem}
+    held = [door.name for door in site.doors.all() if state == "off" and door.lockdown and door.name in confirmed]
+    for name in held:
+        say(f"Door {name} is STILL locked down, by an order given there: run 'digitgate door lockdown off' on it.")
+    report_receipts([receipt for receipt in receipts if receipt.door not in held])
+    if held:
+        raise SystemExit(1)
