@@ -14,8 +14,8 @@ from digitgate.formats import FormatError
 from digitgate.update import Enrolment, Update, UpdateRefused, open_update, seal_update
 from digitgate.vault import DoorKeys, SiteKeys
 from digitgate_admin.site.archive import MAGIC, Contents, open_backup, seal_backup
+from digitgate_admin.site.hearing import HIGHEST_NUMBER
 from digitgate_admin.site.keys import Keyring
-from digitgate_admin.site.people import HIGHEST_NUMBER
 from tests.formats.contents import KEYS, PASSPHRASE, RECORD, UID, UPDATE
 
 DOOR, KEYRING = KEYS.for_door("front"), Keyring.of(KEYS, PASSPHRASE, cost=1)
