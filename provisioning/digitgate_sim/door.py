@@ -96,6 +96,10 @@ class VirtualDoor:
                 self._note(event)
         threading.Thread(target=self._listen, args=[watch], daemon=True).start()
         self.until(lambda: self.status().ready, "the door to be ready")
+        self._wait_for_glass_check(scans)
+
+    def _wait_for_glass_check(self, scans: int) -> None:
+        """Or it would use up a scan that was laid for a holder."""
         self.until(lambda: self.glass.scans > scans or "scanner" in self.status().faults, "its scan of the glass")
 
     def stop(self) -> int:

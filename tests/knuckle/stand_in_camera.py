@@ -4,9 +4,12 @@ import socket
 import sys
 
 import cv2
+import numpy as np
 
 from digitgate.hardware.camera_driver import CameraDriver
 from digitgate.hardware.messages import serve
+
+NOISE = np.random.default_rng(0)
 
 
 class Camera:
@@ -20,7 +23,8 @@ class Camera:
         return True
 
     def retrieve(self):
-        return True, cv2.imread(sys.argv[1])
+        picture = cv2.imread(sys.argv[1])
+        return True, picture ^ NOISE.integers(0, 2, picture.shape, np.uint8)
 
 
 cv2.VideoCapture = Camera

@@ -22,6 +22,9 @@ class CameraDoor(VirtualDoor):
         frame[140:360, 90:530] = cv2.resize(knuckle, (440, 220))
         save(self.folder / "frame.png", frame)
 
+    def _wait_for_glass_check(self, scans):
+        """A picture stays until the next is shown, so none is used up."""
+
     def _workbench(self):
         self.show(empty_rest())
         camera = [sys.executable, str(Path(__file__).with_name("stand_in_camera.py")), str(self.folder / "frame.png")]

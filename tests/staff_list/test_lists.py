@@ -83,9 +83,9 @@ def test_a_comma_in_a_lone_column_is_part_of_the_name(read):
 
 
 def test_a_row_with_a_name_is_no_footer_for_what_another_column_says(read):
-    staff = read("groups,name,valid until\nConfidential records,Ada,2026-01-01\nConfidential\n,Total: 1\n")
+    staff = read("groups,name,valid until\nConfidential records,Ada,2026-01-01\nConfidential\n,Total: 1\nTotal,1\n")
     assert [(person.name, person.groups) for person in staff.people] == [("Ada", ("confidential records",))]
-    assert len(staff.warnings) == 2
+    assert len(staff.warnings) == 3
 
 
 def test_what_was_skipped_or_assumed_is_reported(read):

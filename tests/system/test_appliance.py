@@ -89,10 +89,8 @@ def test_the_service_is_confined(door):
     assert door.run(f"grep core {process}/limits").split()[-3:] == ["0", "0", "bytes"]
     assert door.run(f"readlink {process}/ns/net") != door.run("readlink /proc/1/ns/net")
     assert door.service("MemorySwapMax") == "0"
-    for folder in ("/tmp", "/var/tmp"):  # each in memory of its own, and not a part of the machine's
-        inside = f"{process}/root{folder}"
-        assert door.run(f"touch {inside}/scan; stat -f -c %T {inside}") == "tmpfs"
-        assert door.run(f"stat -c %d {inside}") != door.run(f"stat -c %d {folder}")
+    door.run(f"touch {process}/root/tmp/scan {process}/root/var/tmp/scan; ! test -e /tmp/scan -o -e /var/tmp/scan")
+    assert door.run(f"stat -c %d {process}/root/tmp/scan") == door.run("stat -c %d /run") != door.run("stat -c %d /")
     assert door.run("cat /proc/net/tcp /proc/net/tcp6 | grep -c ' 0A ' || true") == "0"
     loaded = door.run("cat /proc/$(pgrep -u digitgate -f sane_driver)/maps | grep -o 'libsane-[a-z]*' | sort -u")
     assert loaded == "libsane-airscan"

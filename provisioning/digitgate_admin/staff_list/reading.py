@@ -75,7 +75,7 @@ def read_staff_list(path: Path, date_order: DateOrder | None = None) -> StaffLis
 
 def _is_footer(row: list[str], header: Header) -> bool:
     """A row that has a name is judged by that alone: a group may well be called 'Confidential records'."""
-    names = [cell for index, cell in enumerate(row) if index in header.name_columns]
+    names = [cell for index, cell in enumerate(row) if index in header.name_columns and not cell.strip().isdigit()]
     return bool(_FOOTER.fullmatch(next(cell for cell in (*names, *row) if cell.strip()).strip()))
 
 
