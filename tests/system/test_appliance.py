@@ -92,8 +92,8 @@ def test_the_service_is_confined(door):
     door.run(f"touch {process}/root/tmp/scan {process}/root/var/tmp/scan; ! test -e /tmp/scan -o -e /var/tmp/scan")
     assert door.run(f"stat -c %d {process}/root/tmp/scan") == door.run("stat -c %d /run") != door.run("stat -c %d /")
     assert door.run("cat /proc/net/tcp /proc/net/tcp6 | grep -c ' 0A ' || true") == "0"
-    loaded = door.run("cat /proc/$(pgrep -u digitgate -f sane_driver)/maps | grep -o 'libsane-[a-z]*' | sort -u")
-    assert loaded == "libsane-airscan"
+    loaded = "cat /proc/$(pgrep -u digitgate -f sane_driver)/maps | grep -o 'libsane-[a-z]*' | sort -u"
+    assert wait_for(lambda: door.run(loaded), "the driver, which starts afresh after a scan") == "libsane-airscan"
 
 
 def test_doctor_finds_the_installation_right(door):
