@@ -16,8 +16,8 @@ STEP_COST = 0.008  # for a block that shifts one step from its neighbour
 ALL_ROLLS = 0.4  # the discount on agreement that any roll gives: everyone has lines straight across the joints
 SAME_PLACE = 0.025  # of the way from a finger's first block to its last
 SAME_PLACE_CHANCE = 0.014  # what a block scores by luck
-CHANCE = 7.6  # what luck is worth, in spreads of the block scores over all shifts
-USUAL_SPREAD = 0.0122
+CHANCE = 9.76  # what luck is worth, in spreads: the mean size of a finger's block scores over all shifts
+USUAL_SPREAD = 0.0092
 LEAD = 0.08  # the most that the best finger counts above the next
 BATCH = 16
 
@@ -87,10 +87,10 @@ def _score(bodies: Sequence[bytes], windows: Floats, probe: Creases) -> Floats:
     by_roll = blocks.reshape(BLOCKS * SLIDES, ROLLS, -1)
     blocks = ((np.eye(ROLLS, dtype=np.float32) - ALL_ROLLS / ROLLS) @ by_roll).reshape(blocks.shape)
     shifts = blocks.reshape(-1, FINGERS * len(bodies))
-    spread = np.sqrt(np.ones(len(shifts), np.float32) @ np.square(shifts) / len(shifts)).reshape(FINGERS, -1)
+    spread = (np.ones(len(shifts), np.float32) @ np.abs(shifts) / len(shifts)).reshape(FINGERS, -1)
     _doubt_the_glass(blocks, code.places_of(bodies, probe.side), probe)
     # Blurred or repetitive skin agrees at many shifts, so its best shift says less.
-    fingers = np.sort((best_scores(blocks) - CHANCE * spread) / np.maximum(spread / USUAL_SPREAD, 1) ** 2, 0)
+    fingers = np.sort((best_scores(blocks) - CHANCE * spread) / np.maximum(spread.mean(0) / USUAL_SPREAD, 1) ** 3, 0)
     fingers[-1] = np.minimum(fingers[-1], fingers[-2] + LEAD)
     score: Floats = fingers.mean(0)
     return score
