@@ -78,7 +78,7 @@ def scores(bodies: Sequence[bytes], probe: Creases) -> Floats:
 
 def rough_scores(bodies: Sequence[bytes], views: Floats) -> Floats:
     """For ranking only: at some of the views, and with none of the guards against strangers."""
-    rough: Floats = best_scores(block_scores(code.signs_of(bodies), windows_of(views.copy()))).sum(0)
+    rough: Floats = best_scores(block_scores(code.signs_of(bodies), windows_of(views.copy()).copy())).sum(0)
     return rough
 
 

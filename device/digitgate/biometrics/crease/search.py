@@ -24,6 +24,7 @@ PAGE, BATCH = 1008, 120
 
 Item = TypeVar("Item")
 _ROWS = CODE_SHAPE[1]
+_PROBE_LENGTH = 240  # a code's row sums are at most 132 long, so a path's products add up within 16 bits
 _UPRIGHT = slice(SHEARS.index(0), SHEARS.index(0) + 1)
 _TWO_STEPS = np.ones((5, 1), np.uint8)  # either way, since the first sieve's blocks are twice as long
 _PAIRS = (np.unpackbits(np.arange(256, dtype=np.uint8)).reshape(256, -1, 2).sum(2) - 1.0).astype(np.float32)
@@ -81,14 +82,17 @@ class CreaseIndex:
 
     def _by_rows(self, views: Floats) -> Floats:
         slides = slice(SLIDE - FIRST_SLIDE, _ROWS + SLIDE + FIRST_SLIDE)
-        windows = matcher.windows_of(views[:, ROLL : ROLL + 1, :, slides].sum(-1, keepdims=True), BLOCKS // 2).copy()
+        sums = views[:, ROLL : ROLL + 1, :, slides].sum(-1, keepdims=True)
+        windows = matcher.windows_of(sums, BLOCKS // 2).copy()
+        longest = np.linalg.norm(np.linalg.norm(windows, axis=-1).max(2), axis=0).max()
+        windows *= _PROBE_LENGTH / (longest or 1)
         scores = []
         for page in self._pages:
-            blocks = matcher.block_scores(page.astype(np.float32).transpose(2, 0, 1), windows)
-            totals, *later = blocks.reshape(len(blocks), -1, FINGERS * PAGE)
+            rows = page.reshape(FINGERS, len(windows), -1, PAGE)
+            totals, *later = (_block_scores(rows[:, n], windows[n]) for n in range(len(windows)))
             for block in later:
                 totals = np.add(cv2.dilate(totals, _TWO_STEPS), block, out=block)
-            scores.append(totals.max(0).reshape(FINGERS, PAGE).sum(0))
+            scores.append(totals.max(0).reshape(FINGERS, PAGE).sum(0, np.float32))
         return np.concatenate(scores)[: len(self)]
 
     def _by_pairs(self, places: list[int], views: Floats) -> Floats:
@@ -101,6 +105,12 @@ class CreaseIndex:
             best = matcher.best_scores(matcher.block_scores(means, windows), step_cost=0)
             scores.append((best / np.sqrt(np.vecdot(means, means).T + 1)).sum(0))
         return np.concatenate(scores)
+
+
+def _block_scores(rows: Array, window: Floats) -> Array:
+    """By slide, then finger and code. One block at a time, the floats stay in the cache."""
+    scores = matcher.block_scores(rows.astype(np.float32).transpose(2, 0, 1), window[None])
+    return scores.astype(np.int16).reshape(-1, FINGERS * PAGE)
 
 
 def _best(items: Sequence[Item], scores: Floats, count: int) -> list[Item]:
