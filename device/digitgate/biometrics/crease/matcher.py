@@ -20,6 +20,7 @@ CHANCE = 9.76  # what luck is worth, in spreads: the mean size of a finger's blo
 USUAL_SPREAD = 0.0092
 LEAD = 0.08  # the most that the best finger counts above the next
 BATCH = 16
+FEW = 4  # so many codes are faster one by one, since a product of matrices first copies the windows
 
 SLIDES, ROLLS = 2 * SLIDE + 1, 2 * ROLL + 1
 ROW = CODE_COLUMNS * FILTERS
@@ -107,10 +108,11 @@ def windows_of(views: Floats, blocks: int = BLOCKS) -> Floats:
 def block_scores(signs: Floats, windows: Floats) -> Floats:
     """By block, slide, roll, shear, finger and code. Contiguous windows pay off over many codes."""
     blocks, _, slides, rolls, shears, block = windows.shape
-    codes = signs.reshape(-1, FINGERS, blocks, 1, block).transpose(2, 1, 3, 4, 0)
+    groups = (len(signs), 1) if len(signs) <= FEW else (1, len(signs))
+    codes = signs.reshape(*groups, FINGERS, blocks, 1, block).transpose(3, 2, 4, 0, 5, 1)
     runs = 1 if windows.flags.c_contiguous else slides
-    products = np.empty((blocks, runs, slides * rolls * shears // runs, FINGERS, len(signs)), np.float32)
-    np.matmul(windows.reshape(blocks, FINGERS, runs, -1, block), codes, out=products.transpose(0, 3, 1, 2, 4))
+    products = np.empty((blocks, runs, slides * rolls * shears // runs, FINGERS, *groups), np.float32)
+    np.matmul(windows.reshape(blocks, FINGERS, runs, 1, -1, block), codes, out=products.transpose(0, 3, 1, 4, 2, 5))
     return products.reshape(blocks, slides, rolls, shears, FINGERS, -1)
 
 
