@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from digitgate.biometrics.crease.search import PAGE
+from digitgate.biometrics.crease.row_sums import PAGE
 from digitgate.biometrics.template import HEADER_BYTES
 from digitgate_sim.hands import draw_hand
 
