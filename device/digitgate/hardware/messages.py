@@ -11,6 +11,7 @@ from msgspec import Struct, msgpack
 from digitgate.card.link import CardGone
 from digitgate.errors import DigitgateError
 from digitgate.hardware.settings import CameraSettings, ReaderSettings, ScannerSettings
+from digitgate.memory_file import memory_file
 
 T = TypeVar("T")
 LARGEST_MESSAGE = 1 << 17  # bytes; an extended APDU is half of that
@@ -93,7 +94,7 @@ def sharing(expected: int) -> Iterator[Callable[[bytes | bytearray | memoryview]
 
     The `expected` bytes are claimed beforehand, while the carriage starts: that takes longer than filling them.
     """
-    with open(os.memfd_create("scan"), "wb") as memory:  # noqa: PTH123
+    with memory_file("scan") as memory:
         memory.write(bytes(expected))
 
         def share(pixels: bytes | bytearray | memoryview) -> int:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from digitgate.errors import DigitgateError
+from digitgate.memory_file import memory_file
 from digitgate.runtime.fleet.credential import Credential, door_of
 from digitgate_admin.fleet.authority import Authority, new_authority_key
 from digitgate_admin.site import Door, Site
@@ -119,6 +120,7 @@ def working_folder(site: Site) -> Path:
 @contextmanager
 def in_memory(pem: bytes) -> Iterator[Path]:
     """`ssl` loads keys only by path."""
-    with os.fdopen(os.memfd_create("credential"), "wb", buffering=0) as file:
+    with memory_file("credential") as file:
         file.write(pem)
+        file.flush()
         yield Path(f"/proc/self/fd/{file.fileno()}")
