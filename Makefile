@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# LiteRT has no build for Python 3.15 yet. Where the preferred version is missing, as on a Pi, the system's own serves.
+PYTHONS := python$(file <.python-version) /usr/bin/python3 python3
+PYTHON ?= $(firstword $(foreach python,$(PYTHONS),$(shell $(python) -c '' 2>/dev/null && echo $(python))))
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
@@ -28,7 +30,7 @@ uninstall:
 	$(SUDO) systemd/uninstall
 
 testbed:
-	tests/testbed/prepare
+	PYTHON=$(PYTHON) tests/testbed/prepare
 
 .venv/.base: pyproject.toml constraints.txt | .venv/.made
 	$(PIP) --editable .

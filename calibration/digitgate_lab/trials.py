@@ -113,9 +113,8 @@ class Trials:
         places = np.flatnonzero(self.strangers if of_strangers else self.holders)
         order = self.scores.ravel()[places] * (-1 if of_strangers else 1)
         rows, columns = np.unravel_index(places[np.argsort(order, kind="stable")[:count]], self.scores.shape)
-        return [
-            (self.enrolled[c], self.probes[r], float(self.scores[r, c])) for r, c in zip(rows, columns, strict=True)
-        ]
+        pairs = zip(rows.tolist(), columns.tolist(), strict=True)
+        return [(self.enrolled[c], self.probes[r], float(self.scores[r, c])) for r, c in pairs]
 
     def _agree(self, label: Callable[[Scan], str]) -> Mask:
         codes = np.unique([label(scan) for scan in (*self.probes, *self.enrolled)], return_inverse=True)[1]

@@ -31,7 +31,7 @@ class Scene:
         return _blur(inside, 1)
 
     def toward(self, degrees: float) -> Array:
-        distance: Array = self.x * np.cos(np.radians(degrees)) + self.y * np.sin(np.radians(degrees))
+        distance = self.x * np.cos(np.radians(degrees)) + self.y * np.sin(np.radians(degrees))
         return np.asarray(distance - distance.min())
 
     def on_finger(self, finger: Finger) -> tuple[Array, Array]:

@@ -9,6 +9,8 @@ import subprocess
 import sys
 import tomllib
 
+from packaging.requirements import Requirement
+
 from tests.testbed.servers import TESTBED
 
 CHECKOUT = TESTBED.parent
@@ -57,7 +59,11 @@ def door_requirements():
 
 
 def pip(verb, *arguments):
-    output(sys.executable, "-m", "pip", verb, "-q", "-c", CONSTRAINTS, *arguments)
+    """With the versions pinned for the root's Python: pip would judge the pins' markers by its own."""
+    pins = [Requirement(line) for line in CONSTRAINTS.read_text().splitlines() if not line.startswith("#")]
+    python = {"python_version": PYTHONS[SUITE].rpartition(".")[0]}
+    chosen = [f"{pin.name}{pin.specifier}" for pin in pins if not pin.marker or pin.marker.evaluate(python)]
+    output(sys.executable, "-m", "pip", verb, "-q", "-c", "/dev/stdin", *arguments, input="\n".join(chosen))
 
 
 def wheels_for(machine):

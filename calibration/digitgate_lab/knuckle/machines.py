@@ -38,7 +38,7 @@ def _contests(gram: Array, people: Array) -> Contests:
     count = len(fitted.classes_)
     # Each scan has a row of dual coefficients for every person but its own.
     weights = np.zeros((len(people), count))
-    others = np.arange(count) != people[fitted.support_, None]
+    others: Array = np.arange(count) != people[fitted.support_, None]
     rows, columns = np.nonzero(others)
     weights[fitted.support_[rows], columns] = np.abs(fitted.dual_coef_.T).ravel()
     biases = np.zeros((count, count))

@@ -24,7 +24,7 @@ class Finger:
 
     @property
     def base(self) -> Array:
-        return self.tip + self.length * self.axis
+        return np.asarray(self.tip + self.length * self.axis)
 
 
 @dataclass(frozen=True, eq=False)

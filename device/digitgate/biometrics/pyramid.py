@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from digitgate.biometrics.arrays import Array, Grey
 from digitgate.biometrics.retry import Reason, Retry
@@ -19,10 +20,10 @@ class Level:
     """Scan pixels to one of this level's."""
 
     def to_scan(self, points: Array) -> Array:
-        return (points + 0.5) * self.step - 0.5
+        return np.asarray((points + 0.5) * self.step - 0.5)
 
     def from_scan(self, points: Array) -> Array:
-        return (points + 0.5) / self.step - 0.5
+        return np.asarray((points + 0.5) / self.step - 0.5)
 
 
 class Pyramid:

@@ -54,8 +54,8 @@ def _outward_falls(level: Level, hand: Hand) -> Array:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         size = len(_ACROSS), len(_ALONG)
         patches.append(cv2.warpAffine(level.image, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE))
-    rows = np.hstack(patches).astype(np.float32).reshape(len(STATIONS), SAMPLES, -1).sum(1)
-    rows = cv2.GaussianBlur(rows, (5, 1), 1).reshape(len(STATIONS), len(patches), -1)
+    sums = np.hstack(patches).astype(np.float32).reshape(len(STATIONS), SAMPLES, -1).sum(1)
+    rows = cv2.GaussianBlur(sums, (5, 1), 1).reshape(len(STATIONS), len(patches), -1)
     middle = len(OFFSETS) + 1
     sides = np.stack([rows[..., middle::-1], rows[..., middle:]], 2)
     falls = (sides[..., :-2] - sides[..., 2:]) * (-1 if hand.on_white else 1)

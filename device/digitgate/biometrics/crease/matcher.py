@@ -36,7 +36,8 @@ def _shear_index() -> Array:
     column = column + parity
     row = 2 * row + np.rint(shear * (2 * column - _WIDTH + 1)).astype(int)
     inside = (row >= 0) & (row < ROWS) & (column >= 0) & (column < _WIDTH)
-    return np.where(inside, row * _WIDTH + column, ROWS * _WIDTH)
+    index: Array = np.where(inside, row * _WIDTH + column, ROWS * _WIDTH)
+    return index
 
 
 def _place_index() -> Array:

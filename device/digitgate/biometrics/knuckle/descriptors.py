@@ -49,7 +49,7 @@ def uniform_patterns(images: Array) -> Grey:
     codes = np.zeros(centre.shape, np.uint8)
     for bit, (y, x) in enumerate(_NEIGHBOURS):
         codes += (images[..., y : y + rows, x : x + columns] >= centre) * np.uint8(1 << bit)
-    return _BIN_OF_CODE[codes]
+    return np.asarray(_BIN_OF_CODE[codes])
 
 
 def lbp_histogram(frame: Grey) -> Floats:
