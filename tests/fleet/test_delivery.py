@@ -11,6 +11,7 @@ from digitgate.access.roster import Denial
 from digitgate.access.schedule import Rules
 from digitgate.audit import LoggedEvent
 from digitgate.runtime.fleet import messages
+from digitgate.runtime.fleet.channel import Channel
 from digitgate.runtime.protocol import ListDenials
 from digitgate.store import StoreError
 from digitgate.update import Activation, fingerprint, open_update, seal_update
@@ -18,11 +19,12 @@ from digitgate.vault import SiteKeys
 from digitgate_admin.fleet import outbox
 from digitgate_admin.fleet.collector import Collector
 from digitgate_admin.fleet.locks import turn
+from digitgate_admin.fleet.membership import fleet_of
 from digitgate_admin.fleet.sightings import Sightings
 from digitgate_admin.site import Person, Site
 from digitgate_admin.site.denying import erase, revoke
 from digitgate_admin.site.hearing import hear
-from tests.fleet.rig import events_of
+from tests.fleet.rig import events_of, listen
 from tests.system.rig import RealDoor
 from tests.testbed.waiting import wait_for
 
@@ -110,6 +112,32 @@ def test_a_door_that_was_off_catches_up_in_one_step_without_the_passphrase(rig, 
     assert all(door.store.standing(person.id) for person in people)
     assert door.store.standing(lost.id).revoked
     assert len(door.update_sizes) == 2
+
+
+def test_a_change_while_a_door_restarts_does_not_look_like_a_replay_to_it(rig):
+    door, member = rig.door("front"), fleet_of(rig.site).members["front"]
+    rig.stop_collector()
+    collector = rig.enter_context(closing(Collector(rig.enter_context(Site(rig.site.folder)))))
+    wait_for(lambda: collector.step() or collector._is_heard())
+    door.stop()
+    restarted = Channel(member.link_key, "door", messages.FromSite)
+    line = rig.client(door.folder / "fleet.pem", member.identity, messages.topic(member.identity, "site"))
+    hello = messages.topic(member.identity, "door"), restarted.greet()
+
+    def be_greeted():
+        line.send(*hello)
+        while not any(restarted.open(message) is None for _, message in listen(line, lambda m: collector.step() or m)):
+            pass
+
+    be_greeted()
+    with rig.locked.change():
+        rig.locked.set_lockdown(True)
+    collector.step()
+    be_greeted()  # raises for any message that came between the two greetings and is meant for the door's last run
+    line.close()
+    door.start()
+    wait_for(lambda: collector.step() or door.lockdown)
+    assert not events_of(door, Outcome.REFUSED)
 
 
 def test_a_door_that_was_off_for_a_month_raises_one_alarm_and_loses_nothing(rig, impatient):

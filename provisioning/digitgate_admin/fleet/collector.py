@@ -106,6 +106,9 @@ class Collector:
         try:
             report = peer.channel.open(message)
             if isinstance(report, Stranger):
+                # Until it reports, anything else would echo its last run, and it would take that for a replay.
+                peer.is_present = False
+                self._due.pop(peer, None)
                 self._send(peer, peer.channel.greet(report))
             if isinstance(report, Stranger | None):
                 return []

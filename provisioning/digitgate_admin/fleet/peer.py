@@ -35,7 +35,7 @@ class Peer:
 
     def start_over(self) -> None:
         self.channel = Channel(self.member.link_key, "site", FromDoor)
-        self.is_present = False  # whether it has reported on this channel
+        self.is_present = False  # whether it has reported on this channel since it last started
         self.last_answer: FromSite | None = None
 
     def take(self, report: FromDoor, floor: int) -> list[LoggedEvent]:
